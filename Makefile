@@ -1,0 +1,30 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN = .venv/bin
+
+.PHONY: demo run test lint
+
+demo: .venv/requirements.txt
+	@$(BIN)/python manage.py up --demo --port $(PORT)
+
+run: .venv/requirements.txt
+	@$(BIN)/python manage.py up --port $(PORT)
+
+test: .venv/requirements.txt .venv/requirements-dev.txt
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/requirements.txt .venv/requirements-dev.txt
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Recsite needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+
+# A copy of each list inside the environment records what has been installed.
+.venv/%.txt: %.txt | $(BIN)/python
+	@echo "Installing $< ..."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r $<
+	@cp $< $@

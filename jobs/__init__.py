@@ -1,0 +1,1 @@
+"""Background jobs whose database row is the truth; a Celery message is only a prompt."""

@@ -1,0 +1,1 @@
+from ratings.admin import catalogue  # noqa: F401

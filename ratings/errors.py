@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """A mistake in what the user supplied. Its message is written for that user."""

@@ -1,0 +1,119 @@
+"""Turn the text of a cell into a number, a time or a truth value."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+
+from dateutil import parser
+
+from ratings.errors import InputError
+from ratings.writing import check_time
+
+DATE_ORDERS = ("dmy", "mdy")
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})(?!\d)")
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none", r"\n"}
+_TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "x"], True)
+_TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", ""], False)
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in _MISSING
+
+
+def read_number(text: str, what: str) -> float | None:
+    if is_missing(text):
+        return None
+    plain = text.strip().replace("−", "-")
+    if _NUMBER.fullmatch(plain) and math.isfinite(number := float(plain.replace(",", "."))):
+        return number
+    raise InputError(f"the {what} {text[:50]!r} is not a number")
+
+
+def read_year(text: str) -> int | None:
+    year = read_number(text, "year")
+    if year is not None and not year.is_integer():
+        raise InputError(f"the year {text!r} is not a whole number")
+    return None if year is None else int(year)
+
+
+def read_truth(text: str) -> bool:
+    try:
+        return _TRUTHS[text.strip().lower()]
+    except KeyError:
+        raise InputError(f"{text[:50]!r} is neither true nor false") from None
+
+
+def read_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split("|") if part.strip()]
+
+
+class TimeReader:
+    """Reads one column of times as Unix time. A time that names no zone is in UTC."""
+
+    def __init__(self, date_order: str | None, read_column: Callable[[], Iterable[str]]) -> None:
+        self.declared_order = date_order
+        self.read_column = read_column
+
+    def __call__(self, text: str) -> float | None:
+        if len(text) in (9, 10) and text.isascii() and text.isdigit():  # by far the commonest
+            return check_time(float(text))
+        if is_missing(text):
+            return None
+        text = text.strip()
+        if _NUMBER.fullmatch(text) and not _COMPACT_DATE.fullmatch(text):
+            number = float(text.replace(",", "."))
+            return check_time(number / 1000 if abs(number) >= 1e11 else number)
+        return check_time(_read_date(text, self._is_day_first(text)))
+
+    def _is_day_first(self, text: str) -> bool:
+        match = _YEAR_LAST.match(text)
+        if not match or int(match[1]) == int(match[3]):
+            return False
+        order = self.declared_order or ("dmy" if match[2] == "." else self.evident_order)
+        if order is None:
+            raise InputError(
+                f"the date {text!r} could be day or month first; say which with --date-order"
+            )
+        if int(match[3 if order == "dmy" else 1]) > 12:
+            raise InputError(f"the date {text!r} is not in the order {order}")
+        return order == "dmy"
+
+    @cached_property
+    def evident_order(self) -> str | None:
+        """The one order that fits every date in the column, if a day past the 12th shows it."""
+        orders = set()
+        for text in self.read_column():
+            if match := _YEAR_LAST.match(text.strip()):
+                orders |= {"dmy"} if int(match[1]) > 12 else set()
+                orders |= {"mdy"} if int(match[3]) > 12 else set()
+        return orders.pop() if len(orders) == 1 else None
+
+
+@lru_cache(maxsize=20_000)
+def _read_date(text: str, day_first: bool) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _read_free_date(text, day_first)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _read_free_date(text: str, day_first: bool) -> datetime:
+    try:
+        with warnings.catch_warnings(action="error"):  # dateutil only warns of an unknown zone
+            # It fills gaps from the default, so two defaults agree only on a complete date.
+            first, second = (
+                parser.parse(text[:100], default=datetime(2000 + n, n, n), dayfirst=day_first)
+                for n in (1, 3)
+            )
+        if first == second:
+            return first
+    except (ValueError, OverflowError, Warning):
+        pass
+    raise InputError(f"the time {text[:50]!r} is not a date, nor seconds or milliseconds")

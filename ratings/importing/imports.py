@@ -1,0 +1,70 @@
+"""Imports validate and stage first, then store in one transaction: a bad file changes nothing."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from django.db import transaction
+
+from ratings.catalogue import ItemRecord, store_items
+from ratings.importing.movielens import Dataset
+from ratings.importing.report import Report
+from ratings.importing.rows import ITEMS, RATINGS, item_parser, rating_parser
+from ratings.importing.tables import Source, Table, open_table
+from ratings.merging import stage
+from ratings.models import Scale
+from ratings.writing import is_scale_fixed
+
+Commit = Callable[[], AbstractContextManager[object]]  # opens the transaction that stores
+
+
+def import_items(source: Source, report: Report, commit: Commit = transaction.atomic) -> None:
+    table = open_table(source, ITEMS)
+    records = _validate_items(table, item_parser(table), report)
+    with _storing(report, commit):
+        report.counts["items"] = store_items(records)
+
+
+def import_ratings(
+    source: Source, scale: Scale | None, report: Report, commit: Commit = transaction.atomic
+) -> None:
+    _import_rated(open_table(source, RATINGS), scale, None, report, commit)
+
+
+def import_dataset(dataset: Dataset, report: Report, commit: Commit = transaction.atomic) -> None:
+    records = _validate_items(dataset.items, dataset.parse_item, report)
+    _import_rated(dataset.ratings, dataset.scale, records, report, commit)
+
+
+def _validate_items(
+    table: Table, parse: Callable[[list[str]], ItemRecord], report: Report
+) -> Iterator[ItemRecord]:
+    """Read the file once to check it, and return a second reading of its good rows."""
+    deque(report.read(table, parse), maxlen=0)
+    return Report(skip_invalid=True).read(table, parse)
+
+
+def _import_rated(
+    table: Table,
+    declared: Scale | None,
+    items: Iterable[ItemRecord] | None,
+    report: Report,
+    commit: Commit,
+) -> None:
+    site = declared if declared and not is_scale_fixed() else Scale.load()
+    rows = report.read(table, rating_parser(table, declared or site, site))
+    with stage(rows) as staged, _storing(report, commit):
+        if site is declared:
+            site.save()
+        if items is not None:
+            report.counts["items"] = store_items(items)
+        report.counts["ratings"] = staged.merge()
+    if declared and str(declared) != str(site):
+        report.notes.append(f"Ratings were converted from {declared} to the site's {site}.")
+
+
+@contextmanager
+def _storing(report: Report, commit: Commit) -> Iterator[None]:
+    with commit(), transaction.atomic():
+        yield
+        transaction.set_rollback(report.dry_run)

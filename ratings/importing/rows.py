@@ -1,0 +1,94 @@
+"""What the rows of an item file and of a rating file mean."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from ratings.catalogue import ItemRecord, check_item
+from ratings.errors import InputError
+from ratings.importing.cells import TimeReader, read_list, read_number, read_truth, read_year
+from ratings.importing.tables import Layout, Table
+from ratings.merging import RatingRow
+from ratings.models import Scale
+from ratings.text import check_id
+
+_USER = (
+    "user userid rater raterid customer customerid reviewerid member memberid reader readerid "
+    "visitorid uid username basket basketid orderid"
+)
+_ITEM = (
+    "item itemid movieid movie bookid book productid product filmid film parentasin asin sku "
+    "stockcode isbn trackid artistid iid"
+)
+RATINGS = Layout(
+    spellings={
+        "user": _USER,
+        "item": _ITEM,
+        "rating": "rating ratings stars score bookrating overall",
+        "timestamp": "timestamp time date datetime ratedat createdat unixreviewtime invoicedate ts",
+    },
+    required=["user", "item"],
+    positional=["user", "item", "rating", "timestamp"],
+)
+ITEMS = Layout(
+    spellings={
+        "item": f"{_ITEM} id",
+        "title": "title name movietitle booktitle productname label labels",
+        "categories": "categories category genres genre",
+        "year": "year releaseyear yearofpublication",
+        "creator": "creator author authors bookauthor director artist brand",
+        "description": "description",
+        "url": "url link",
+        "image_url": "imageurl image",
+        "hidden": "hidden",
+        "aliases": "aliases",
+    },
+    required=["item"],
+    positional=["item", "title", "categories"],
+)
+
+_NO_CATEGORY = "(no genres listed)"
+_ITEM_READERS: dict[str, Callable[[str], Any]] = {
+    "categories": lambda text: [name for name in read_list(text) if name != _NO_CATEGORY],
+    "aliases": read_list,
+    "year": read_year,
+    "hidden": read_truth,
+}
+
+
+def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
+    def parse(cells: list[str]) -> ItemRecord:
+        texts = {column: cells[position] for column, position in table.positions.items()}
+        record = {"external_id": texts.pop("item")}
+        for column, text in texts.items():
+            record[column] = _ITEM_READERS.get(column, str.strip)(text)
+        return check_item(record)
+
+    return parse
+
+
+def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:
+    """Values are checked against the file's declared scale and converted to the site's."""
+    user, item = table.positions["user"], table.positions["item"]
+    rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
+    read_time = TimeReader(
+        table.source.date_order, lambda: (row[table.positions["timestamp"]] for _, row in table)
+    )
+
+    @lru_cache(maxsize=1000)
+    def read_value(text: str) -> float | None:
+        value = read_number(text, "rating")
+        try:
+            return None if value is None else site.convert(declared.validate(value), declared)
+        except InputError as error:
+            raise InputError(f"{error}; if the file has another, give it with --scale") from None
+
+    def parse(cells: list[str]) -> RatingRow:
+        return (
+            check_id(cells[user], "user"),
+            check_id(cells[item], "item"),
+            None if rating is None else read_value(cells[rating]),
+            None if timestamp is None else read_time(cells[timestamp]),
+        )
+
+    return parse

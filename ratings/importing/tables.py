@@ -1,0 +1,202 @@
+"""Read a delimited text file as people really save it, one row at a time."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+import chardet
+
+from ratings.errors import InputError
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
+SEPARATORS = ["::", "\t", ";", ",", "|"]  # the first is least likely to be part of a value
+SAMPLE_BYTES = 16 << 20
+HEAD_LINES = 50  # how far down the header may stand
+MAX_LINE = 1 << 20  # characters
+
+csv.field_size_limit(MAX_LINE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that a kind of file may have."""
+
+    spellings: Mapping[str, str]  # each column's header names, simplified, likeliest first
+    required: Sequence[str]
+    positional: Sequence[str] = ()  # the order of the columns in a file with no header
+
+
+@dataclass
+class Source:
+    """A file, with what the user said about reading it."""
+
+    path: Path | zipfile.Path
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # our name → the file's header
+    date_order: str | None = None
+    max_bytes: int | None = None  # after decompression
+    on_progress: Callable[[int], object] = lambda lines: None
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.path.open("rb") as file:
+                gzipped = self.path.name.lower().endswith(".gz")
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot read {self.path.name}: {cause}.") from None
+
+    def read_lines(self) -> Iterator[str]:
+        if self.encoding is None:
+            with self.open() as file:
+                sample = file.read(SAMPLE_BYTES)
+            guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
+            self.encoding = guess["encoding"]
+        if self.encoding is None:
+            raise InputError(f"{self.path.name} is not a text file. Save it as CSV.")
+        with self.open() as file:
+            try:
+                text = io.TextIOWrapper(file, self.encoding, newline="")
+                yield from self._guard(iter(lambda: text.readline(MAX_LINE), ""))
+            except (UnicodeError, LookupError) as error:
+                raise InputError(
+                    f"Cannot read {self.path.name} as {self.encoding} ({error}). "
+                    "Name its encoding with --encoding."
+                ) from None
+
+    def _guard(self, lines: Iterator[str]) -> Iterator[str]:
+        size = 0
+        for line in lines:
+            if len(line) == MAX_LINE:
+                raise InputError(f"{self.path.name} has a line of over {MAX_LINE:,} characters.")
+            yield line if size else line.removeprefix("\ufeff")
+            size += len(line)
+            if self.max_bytes and size > self.max_bytes:
+                raise InputError(f"{self.path.name} unpacks to over {self.max_bytes >> 20} MB.")
+
+
+@dataclass
+class Table:
+    source: Source
+    separator: str
+    positions: dict[str, int]  # where each recognised column stands
+    width: int
+    header: list[str] = field(default_factory=list)
+    lines_above: int = 0  # the header and anything before it
+
+    @property
+    def ignored(self) -> list[str]:
+        used = self.positions.values()
+        return [name for n, name in enumerate(self.header) if name.strip() and n not in used]
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row that is not blank with its line number, padded to the table's width."""
+        # Spaces around the header's names show that the file pads its cells; else they are data.
+        padded = any(name != name.strip() for name in self.header[1:])
+        lines = islice(self.source.read_lines(), self.lines_above, None)
+        for line, cells in _split(lines, self.separator, self.lines_above, padded):
+            if line % 20_000 == 0:
+                self.source.on_progress(line)
+            if padded:
+                cells = [cell.strip() for cell in cells]
+            if cells and (cells[0].strip() or "".join(cells).strip()) and cells != self.header:
+                if len(cells) < self.width:
+                    cells += [""] * (self.width - len(cells))
+                yield line, cells
+
+    def check_width(self, cells: list[str]) -> None:
+        if len(cells) > self.width and any(cell.strip() for cell in cells[self.width :]):
+            raise InputError(
+                f"{len(cells)} fields where {self.width} were expected; "
+                f"put quotes around any value that contains {self.separator!r}"
+            )
+
+
+def simplify(name: str) -> str:
+    """Make `userId`, `User-ID` and `user_id:token` the same."""
+    return re.sub(r"[\W_]", "", name.partition(":")[0].casefold())
+
+
+def open_table(source: Source, layout: Layout) -> Table:
+    """Find the file's separator and header, or its lack of one."""
+    if unknown := set(source.columns) - set(layout.spellings):
+        raise InputError(f"There is no column {min(unknown)!r}: use {', '.join(layout.spellings)}.")
+    head = list(islice(source.read_lines(), HEAD_LINES))
+    if not "".join(head).strip():
+        raise InputError(f"{source.path.name} is empty.")
+    for number, line in enumerate(head, start=1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            header = _split_line(line, separator)
+            positions = _locate(header, layout, source.columns)
+            if positions.keys() >= {*layout.required, *source.columns}:
+                return Table(source, separator, positions, len(header), header, number)
+    if not source.columns and (table := _without_header(source, layout, head)):
+        return table
+    first = next(line.strip() for line in head if line.strip())
+    wanted = [source.columns.get(name, name) for name in {*layout.required, *source.columns}]
+    raise InputError(
+        f"{source.path.name} has no header with the columns {', '.join(sorted(wanted))}. "
+        f"It starts {first[:80]!r}. Name a column with --column {layout.required[0]}=HEADER."
+    )
+
+
+def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict[str, int]:
+    names = [simplify(name) for name in header]
+    choices = {column: [simplify(name)] for column, name in named.items()}
+    for column, spellings in layout.spellings.items():
+        choices.setdefault(column, spellings.split())
+    positions: dict[str, int] = {}
+    for column, spellings_ in choices.items():
+        free = [s for s in spellings_ if s in names and names.index(s) not in positions.values()]
+        if free and names.count(free[0]) > 1:
+            raise InputError(f"The header has two columns named {free[0]!r}.")
+        if free:
+            positions[column] = names.index(free[0])
+    return positions
+
+
+def _without_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
+    lines = [line for line in head if line.strip()]
+    separator = max(SEPARATORS, key=lambda s: sum(s in line for line in lines))
+    rows = [(n, _split_line(line, separator)) for n, line in enumerate(head)]
+    rows = [(n, cells) for n, cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
+    if not rows or not layout.positional:
+        return None
+    # A row of bare words above rows with digits is a header that we do not understand.
+    has_digits = [bool(re.search(r"\d", "".join(cells))) for _, cells in rows]
+    if _locate(rows[0][1], layout, {}) or (not has_digits[0] and any(has_digits)):
+        return None
+    positions = {column: n for n, column in enumerate(layout.positional)}
+    return Table(source, separator, positions, len(positions), lines_above=rows[0][0])
+
+
+def _split_line(line: str, separator: str) -> list[str]:
+    if separator == "::":
+        return line.rstrip("\r\n").split(separator)
+    return next(csv.reader([line], delimiter=separator), [])
+
+
+def _split(
+    lines: Iterable[str], separator: str, offset: int, padded: bool
+) -> Iterator[tuple[int, list[str]]]:
+    if separator == "::":
+        yield from enumerate((_split_line(line, separator) for line in lines), start=offset + 1)
+        return
+    reader = csv.reader(lines, delimiter=separator, strict=not padded, skipinitialspace=padded)
+    start = offset + 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = offset + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"Line {start} has a misplaced or unclosed quote ({error}).") from None

@@ -1,0 +1,126 @@
+"""What every command of the site shares."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from tqdm import tqdm
+
+from ratings.errors import InputError
+from ratings.importing.cells import DATE_ORDERS
+from ratings.importing.report import Report
+from ratings.importing.tables import Source
+
+
+class SiteCommand(BaseCommand):
+    """Turns a mistake of the user's into a short message and a non-zero exit."""
+
+    requires_system_checks = ["recsite"]  # the full set would load every view first
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(error) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CommandError(error) from error
+        except DatabaseError as error:
+            raise CommandError(_explain(error)) from error
+
+    def write_csv(self, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Write the file whole or not at all, so that a failure spares an earlier one."""
+        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(header)
+            writer.writerows(rows)
+
+
+class ReadingCommand(SiteCommand):
+    """A command that reads a file of the user's."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--encoding", help="such as cp1250, if it is not recognised")
+        parser.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="NAME=HEADER",
+            help="which of the file's columns to read as NAME; may be repeated",
+        )
+        parser.add_argument("--date-order", choices=DATE_ORDERS, help="of dates like 01/02/2024")
+
+    @contextmanager
+    def reading(self, options: dict[str, Any]) -> Iterator[Source]:
+        pairs = [pair.split("=", 1) for pair in options["column"]]
+        if any(len(pair) != 2 for pair in pairs):
+            raise InputError("Write --column NAME=HEADER, such as --column user=customer_no.")
+        with show_progress("lines") as advance:
+            yield Source(
+                options["file"],
+                options["encoding"],
+                dict(pairs),
+                options["date_order"],
+                on_progress=advance,
+            )
+
+
+def add_import_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--skip-invalid", action="store_true", help="store the good rows anyway")
+    parser.add_argument("--dry-run", action="store_true", help="report, but store nothing")
+
+
+def add_scale_argument(parser: CommandParser) -> None:
+    parser.add_argument("--scale", metavar="MIN:MAX", help="the scale that the file is on")
+    parser._negative_number_matcher = re.compile(r"-[\d.]")  # so that -10:10 is not an option
+
+
+def start_report(options: dict[str, Any]) -> Report:
+    return Report(skip_invalid=options["skip_invalid"], dry_run=options["dry_run"])
+
+
+@contextmanager
+def show_progress(unit: str) -> Iterator[Callable[..., None]]:
+    """Yield a function of (done, total) that draws a bar, if stderr is a terminal."""
+    with tqdm(unit=f" {unit}", disable=None, leave=False) as bar:
+
+        def advance(done: int, total: int | None = None) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft that takes the path's place once the block has succeeded."""
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        yield path
+        return
+    target = path.resolve()
+    draft = target.with_name(f".partial-{target.name}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _explain(error: DatabaseError) -> str:
+    try:
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return "The database is not set up for this version. Run `migrate` first."
+    except DatabaseError:
+        return f"Cannot use the database; check DATABASE_URL. {error}"
+    return f"The database reported: {error}"

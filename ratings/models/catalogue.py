@@ -1,0 +1,107 @@
+from collections.abc import Collection
+from typing import Any, Self
+
+from django.core.validators import (
+    MaxValueValidator,
+    MinValueValidator,
+    RegexValidator,
+    URLValidator,
+)
+from django.db import models
+from django.db.models import Q
+
+from ratings.errors import InputError
+from ratings.text import MAX_ID_LENGTH, fold
+
+SEARCH_KEY_LENGTH = 500
+MAX_SEARCH_WORDS = 10
+
+validate_web_address = URLValidator(schemes=["http", "https"])
+forbid_bar = RegexValidator(r"\|", "This cannot contain “|”.", inverse_match=True)
+
+
+class CategoryQuerySet(models.QuerySet["Category"]):
+    def ids_of(self, names: Collection[str]) -> list[int]:
+        """Refuses an unknown name, so that no filter is silently ignored."""
+        ids = dict(self.filter(name__in=names).values_list("name", "pk")) if names else {}
+        if unknown := set(names) - set(ids):
+            raise InputError(f"There is no category {min(unknown)!r}.")
+        return list(ids.values())
+
+
+class Category(models.Model):
+    name = models.CharField(max_length=200, unique=True, validators=[forbid_bar])
+
+    objects = CategoryQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "categories"
+        constraints = [
+            models.CheckConstraint(
+                name="category_name_is_exportable", condition=~Q(name="") & ~Q(name__contains="|")
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def visible(self) -> Self:
+        return self.filter(hidden=False)
+
+    def search(self, text: str) -> Self:
+        """Items with every word somewhere in their title, year or creator."""
+        if words := fold(text).split()[:MAX_SEARCH_WORDS]:
+            return self.filter(*(Q(search_key__contains=word) for word in words))
+        return self.filter(title__contains=text.strip().replace("\0", " "))
+
+
+class Item(models.Model):
+    external_id = models.CharField("id", max_length=MAX_ID_LENGTH, unique=True)
+    title = models.CharField(max_length=500, blank=True)
+    year = models.SmallIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(-9999), MaxValueValidator(9999)]
+    )
+    creator = models.CharField(max_length=500, blank=True)
+    description = models.TextField(blank=True)
+    url = models.CharField("URL", max_length=2000, blank=True, validators=[validate_web_address])
+    image_url = models.CharField(
+        "image URL", max_length=2000, blank=True, validators=[validate_web_address]
+    )
+    hidden = models.BooleanField(
+        default=False,
+        help_text="Takes the item off every list. Its ratings still count as evidence.",
+    )
+    categories = models.ManyToManyField(Category, related_name="items", blank=True)
+    search_key = models.CharField(max_length=SEARCH_KEY_LENGTH, editable=False, db_index=True)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="item_has_id", condition=~Q(external_id=""))]
+
+    def __str__(self) -> str:
+        return self.title or self.external_id
+
+    def save(self, **kwargs: Any) -> None:
+        self.refresh_search_key()
+        super().save(**kwargs)
+
+    def refresh_search_key(self) -> None:
+        self.search_key = fold(f"{self} {self.year or ''} {self.creator}")[:SEARCH_KEY_LENGTH]
+
+
+class Alias(models.Model):
+    """An item's id in another catalogue, such as imdb:tt0133093."""
+
+    item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=MAX_ID_LENGTH, db_index=True, validators=[forbid_bar])
+
+    class Meta:
+        verbose_name_plural = "aliases"
+        constraints = [models.UniqueConstraint(name="alias_once", fields=["item", "name"])]
+
+    def __str__(self) -> str:
+        return self.name

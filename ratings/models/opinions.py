@@ -1,0 +1,81 @@
+import uuid
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from ratings.models.catalogue import Item
+from ratings.text import MAX_ID_LENGTH
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
+
+
+class RaterQuerySet(models.QuerySet["Rater"]):
+    def of(self, account: "User") -> "Rater":
+        """The account's own rater. Its id is random, so no import can collide with it."""
+        defaults = {"external_id": f"account-{uuid.uuid4().hex}"}
+        return self.get_or_create(account=account, defaults=defaults)[0]
+
+
+class Rater(models.Model):
+    """Anyone with opinions. Imported and API users have no account."""
+
+    external_id = models.CharField("id", max_length=MAX_ID_LENGTH, unique=True)
+    account = models.OneToOneField(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, null=True, blank=True
+    )
+
+    objects = RaterQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="rater_has_id", condition=~Q(external_id=""))]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class RatingQuerySet(models.QuerySet["Rating"]):
+    def valued(self) -> Self:
+        return self.filter(value__isnull=False)
+
+    def newest_first(self) -> Self:
+        return self.order_by(models.F("timestamp").desc(nulls_last=True), "-pk")
+
+
+class Rating(models.Model):
+    """What one rater made of one item. Without a value it is an interaction, such as a purchase."""
+
+    # The unique constraint's index serves look-ups by rater.
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="ratings")
+    value = models.FloatField(null=True, blank=True)
+    # A number, not a DateTimeField: millions are read into arrays, where parsing would dominate.
+    timestamp = models.FloatField(null=True, blank=True, help_text="Unix time, in seconds.")
+
+    objects = RatingQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="rating_once", fields=["rater", "item"])]
+
+    def __str__(self) -> str:
+        return f"{self.rater} on {self.item}"
+
+    @property
+    def rated_at(self) -> datetime | None:
+        return None if self.timestamp is None else datetime.fromtimestamp(self.timestamp, UTC)
+
+
+class Dismissal(models.Model):
+    """Not interested: keeps an item off one rater's lists and says nothing of their taste."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="dismissals", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="dismissals")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="dismissal_once", fields=["rater", "item"])]
+
+    def __str__(self) -> str:
+        return f"{self.rater} is not interested in {self.item}"

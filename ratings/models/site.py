@@ -1,0 +1,99 @@
+"""Facts of which a site has exactly one."""
+
+import math
+import secrets
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import F, Q
+
+from ratings.errors import InputError
+
+
+class Singleton(models.Model):
+    class Meta:
+        abstract = True
+
+    def save(self, **kwargs: Any) -> None:
+        self.pk = 1
+        super().save(**kwargs)
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls._default_manager.get_or_create(pk=1)[0]
+
+
+class Scale(Singleton):
+    minimum = models.FloatField(default=1)
+    maximum = models.FloatField(default=5)
+    step = models.FloatField(default=1, help_text="The gap between the choices that people see.")
+
+    class Meta:
+        verbose_name = verbose_name_plural = "rating scale"
+        constraints = [
+            models.CheckConstraint(
+                name="scale_rises",
+                condition=Q(maximum__gt=F("minimum"), step__gt=0),
+                violation_error_message="The maximum must exceed the minimum, and the step zero.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.minimum:g} to {self.maximum:g}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read MIN:MAX or MIN:MAX:STEP."""
+        try:
+            numbers = [float(part) for part in text.split(":")]
+        except ValueError:
+            numbers = []
+        if len(numbers) == 2:
+            numbers.append(1 if all(number.is_integer() for number in numbers) else 0.5)
+        if len(numbers) == 3 and all(map(math.isfinite, numbers)):
+            minimum, maximum, step = numbers
+            if minimum < maximum and step > 0:
+                return cls(minimum=minimum, maximum=maximum, step=step)
+        raise InputError(f"{text!r} is not a scale. Write MIN:MAX, such as 1:5 or 0:10.")
+
+    @property
+    def span(self) -> float:
+        return self.maximum - self.minimum
+
+    @property
+    def choices(self) -> list[float]:
+        """The values that the rating control offers: at most 21, and always both ends."""
+        steps = min(max(round(self.span / self.step), 1), 20)
+        return [round(self.minimum + self.span * n / steps, 9) for n in range(steps + 1)]
+
+    def validate(self, value: float) -> float:
+        if not self.minimum <= value <= self.maximum:
+            raise InputError(f"the rating {value:g} is outside the scale {self}")
+        return value
+
+    def convert(self, value: float, source: "Scale") -> float:
+        """Map a value on another scale linearly onto this one."""
+        if (source.minimum, source.maximum) == (self.minimum, self.maximum):
+            return value
+        converted = self.minimum + (value - source.minimum) * self.span / source.span
+        return min(converted, self.maximum)  # floating-point error must not leave the scale
+
+
+class Revision(Singleton):
+    """Stamps that change whenever the data does: they drive retraining and invalidate caches.
+
+    They are random rather than counted, so a restored database cannot reuse one.
+    """
+
+    catalogue = models.BigIntegerField(default=0)
+    ratings = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.catalogue:x}.{self.ratings:x}"
+
+    @classmethod
+    def advance(cls, *fields: str) -> None:
+        """Call this last in a transaction: other writers wait on this row until it commits."""
+        stamps = dict.fromkeys(fields, secrets.randbits(63))
+        if not cls.objects.update(**stamps):
+            cls.objects.update_or_create(pk=1, defaults=stamps)

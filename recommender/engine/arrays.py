@@ -1,0 +1,50 @@
+"""Dataclasses of arrays, to and from the flat dictionaries that are stored. No pickle."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import numpy as np
+
+T = TypeVar("T")
+Array = np.ndarray
+
+
+def flatten(record: Any, prefix: str = "") -> dict[str, Array]:
+    """Fields may be arrays, scalars, None, or dataclasses of the same."""
+    arrays = {f"{prefix}type": np.asarray(type(record).__name__)}
+    for field in fields(record):
+        value = getattr(record, field.name)
+        if is_dataclass(value):
+            arrays |= flatten(value, f"{prefix}{field.name}.")
+        elif value is not None:
+            arrays[prefix + field.name] = np.asarray(value)
+    return arrays
+
+
+def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") -> T:
+    """Undo `flatten`. The kind is a dataclass, or a union of them."""
+    options = {option.__name__: option for option in get_args(kind) or [kind]}
+    record_type = options[arrays[f"{prefix}type"].item()]
+    values = {}
+    for name, hint in _hints(record_type).items():
+        if f"{prefix}{name}.type" in arrays:
+            values[name] = restore(hint, arrays, f"{prefix}{name}.")
+        elif (array := arrays.get(prefix + name)) is not None:
+            values[name] = array.item() if array.ndim == 0 else np.asarray(array)
+    return record_type(**values)
+
+
+def best_first(scores: Array, count: int) -> Array:
+    """Positions of the highest scores. Ties go to the lower position, so pages never overlap."""
+    if 0 < count < len(scores):
+        threshold = np.partition(scores, -count)[-count]
+        leaders = np.flatnonzero(scores >= threshold)
+        return leaders[np.argsort(-scores[leaders], kind="stable")[:count]]
+    return np.argsort(-scores, kind="stable")[:count]
+
+
+@cache
+def _hints(record_type: Any) -> dict[str, Any]:
+    return get_type_hints(record_type)

@@ -1,0 +1,41 @@
+"""What fills a list when the networks have nothing more to offer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.history import DISLIKED, History, is_liked
+
+
+@dataclass(frozen=True)
+class Memberships:
+    """Today's categories, as parallel arrays with one entry for each item in each category."""
+
+    items: Array
+    categories: Array  # numbered from 0
+
+    def affinity(self, history: History, item_count: int) -> Array:
+        """For each item, between -1 and 1: what the person makes of its categories."""
+        verdicts = np.zeros(item_count)
+        verdicts[history.items] = to_verdicts(history.levels)
+        by_category = np.bincount(self.categories, verdicts[self.items])
+        by_category = by_category / max(np.abs(by_category).max(initial=0), 1)
+        totals = np.bincount(self.items, by_category[self.categories], item_count)
+        return totals / np.bincount(self.items, minlength=item_count).clip(1)
+
+
+def to_verdicts(levels: Array) -> Array:
+    """1 for a like or a purchase, -1 for a dislike, and a little for anything between."""
+    return np.where(is_liked(levels), 1, np.where(levels < DISLIKED, -1, 0.1))
+
+
+def score_popularity(items: Array, levels: Array, people: Array | int, item_count: int) -> Array:
+    """Likes less dislikes, scaled so that the best item has 1 and none has less than 0."""
+    net = np.bincount(items, to_verdicts(levels) * people, item_count).clip(0)
+    return (net / max(net.max(initial=0), 1)).astype(np.float32)
+
+
+def score_fallback(popularity: Array, affinity: Array) -> Array:
+    """Between 0 and 1. A favourite category outweighs popularity, so new items can be reached."""
+    return (0.02 + 0.98 * np.sqrt(popularity)) * np.exp(5 * (affinity - affinity.max(initial=0)))

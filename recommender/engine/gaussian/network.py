@@ -1,0 +1,60 @@
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+
+if TYPE_CHECKING:
+    from pgmpy.models import LinearGaussianBayesianNetwork
+
+NO_PARENT = -1
+
+
+@dataclass(frozen=True)
+class GaussianNetwork:
+    """x_i = Σ_k weights[i, k] · x_parents[i, k] + noise with variance variances[i]."""
+
+    nodes: Array  # each node's item index; parents come before their children
+    is_member: Array  # the other nodes are context from outside the group
+    parents: Array  # (nodes, most parents) positions in `nodes`, padded with NO_PARENT
+    weights: Array
+    variances: Array
+
+    @property
+    def members(self) -> Array:
+        return self.nodes[self.is_member]
+
+    def list_edges(self) -> tuple[Array, Array, Array]:
+        """Return each edge's parent and child, as positions in `nodes`, and its weight."""
+        children, slots = np.nonzero(self.parents != NO_PARENT)
+        return self.parents[children, slots], children, self.weights[children, slots]
+
+    def precision(self) -> Array:
+        """P = (I − A)ᵀ D⁻¹ (I − A), for weights A (row = child) and variances D."""
+        parents, children, weights = self.list_edges()
+        factor = np.eye(len(self.nodes), dtype=weights.dtype)
+        factor[children, parents] = -weights
+        factor /= np.sqrt(self.variances)[:, None]
+        return factor.T @ factor
+
+    def blanket_weights(self) -> Array:
+        """Return B, (nodes, members), with E[x_i | all other nodes] = Σ_j x_j B[j, i]."""
+        precision = self.precision()
+        blanket = precision / -precision.diagonal()
+        np.fill_diagonal(blanket, 0)
+        return blanket[:, self.is_member]
+
+    def to_pgmpy(self, names: list[str]) -> "LinearGaussianBayesianNetwork":
+        from pgmpy.factors.continuous import LinearGaussianCPD
+        from pgmpy.models import LinearGaussianBayesianNetwork
+
+        model = LinearGaussianBayesianNetwork()
+        model.add_nodes_from(names)
+        for child, name in enumerate(names):
+            used = self.parents[child] != NO_PARENT
+            parents = [names[parent] for parent in self.parents[child, used]]
+            model.add_edges_from((parent, name) for parent in parents)
+            beta = [0.0, *self.weights[child, used].tolist()]
+            model.add_cpds(LinearGaussianCPD(name, beta, self.variances[child] ** 0.5, parents))
+        return model

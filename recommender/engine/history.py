@@ -1,0 +1,42 @@
+"""What one person has said, in the engine's terms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+
+LIKED = 0.75 - 1e-6  # the top quarter of the scale: four stars of five
+DISLIKED = 0.4  # below this, a rating is never offered as a reason
+LOWEST_STRENGTH = 0.2
+UNDATED = -1
+
+
+@dataclass(frozen=True)
+class History:
+    items: Array  # item indexes, each at most once
+    levels: Array  # 0 at the bottom of the scale and 1 at its top; NaN for a purchase
+    times: Array  # Unix time; NaN if undated
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def select(self, chosen: Array | slice) -> "History":
+        return History(self.items[chosen], self.levels[chosen], self.times[chosen])
+
+    @cached_property
+    def places(self) -> Array:
+        """How many distinct times are newer than each rating's: 0 for the newest, or UNDATED."""
+        dated = ~np.isnan(self.times)
+        distinct = np.unique(self.times[dated])
+        return np.where(dated, len(distinct) - 1 - distinct.searchsorted(self.times), UNDATED)
+
+
+def to_strengths(levels: Array) -> Array:
+    """A rating as a node's value: 0.2 to 1 along the scale, 1 for a purchase. Unrated is 0."""
+    return LOWEST_STRENGTH + (1 - LOWEST_STRENGTH) * np.fmin(levels, 1)
+
+
+def is_liked(levels: Array) -> Array:
+    return ~(levels < LIKED)  # a purchase is liked too

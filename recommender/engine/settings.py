@@ -1,0 +1,9 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a model is learned with."""
+
+    ridge: float = 50.0  # added to each node's sum of squares
+    memory: float = 4.0  # places back in a history at which evidence has faded to 1/e

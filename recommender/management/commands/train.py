@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from jobs.models import Status
+from ratings.management.base import SiteCommand, show_progress
+from recommender.engine import ENGINES
+from recommender.training.runs import train
+
+
+class Command(SiteCommand):
+    help = "Train and publish a model in the foreground, by the same steps that the workers run."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--engine", choices=ENGINES, help="instead of RECSITE_ENGINE")
+
+    def handle(self, engine: str | None, **options: Any) -> str:
+        with show_progress("steps") as advance:
+            run = train(engine, advance)
+        if run.status != Status.DONE or not run.finished_at:
+            raise CommandError(f"Training failed, and the previous model still serves. {run.error}")
+        seconds = (run.finished_at - run.started_at).total_seconds()
+        return (
+            f"Published model {run.pk} ({run.engine}): {run.networks.count():,} networks "
+            f"from {run.rating_count:,} ratings in {seconds:.1f} s."
+        )

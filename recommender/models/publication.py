@@ -1,0 +1,26 @@
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from ratings.models import Singleton
+from recommender.models.runs import TrainingRun
+
+
+class Publication(Singleton):
+    """Which model serves, and how often a new one is trained."""
+
+    active = models.ForeignKey(
+        TrainingRun, on_delete=models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    automatic = models.BooleanField("retrain automatically", default=True)
+    interval = models.PositiveIntegerField(
+        "minutes between runs",
+        default=5,
+        validators=[MinValueValidator(1)],
+        help_text="A run starts only if ratings or the catalogue have changed.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "retraining schedule"
+
+    def __str__(self) -> str:
+        return "Retraining schedule"

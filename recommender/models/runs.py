@@ -1,0 +1,120 @@
+import uuid
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from jobs.models import Job, JobQuerySet, Status
+from ratings.models import Category
+
+
+class TrainingRunQuerySet(models.QuerySet["TrainingRun"]):
+    def running(self) -> Self:
+        return self.filter(status=Status.RUNNING)
+
+    def done(self) -> Self:
+        return self.filter(status=Status.DONE)
+
+
+class TrainingRun(models.Model):
+    """One training. Once done, it is an immutable model version with the same number."""
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    engine = models.CharField(max_length=20)
+    started_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    # Unlike the number, this is never used again after a restore, so it can key a cache.
+    token = models.CharField(max_length=36, default=uuid.uuid4, editable=False)
+    revision = models.CharField(max_length=40, blank=True, help_text="Of the data that it read.")
+    rating_count = models.PositiveIntegerField("ratings", default=0)
+    settings = models.JSONField(default=dict, blank=True)
+
+    objects = TrainingRunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_run_at_a_time", fields=["status"], condition=Q(status=Status.RUNNING)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Model {self.pk}" if self.status == Status.DONE else f"Run {self.pk}"
+
+    @property
+    def progress(self) -> float:
+        if self.status == Status.DONE:
+            return 1.0
+        statuses = list(self.steps.values_list("status", flat=True))
+        return statuses.count(Status.DONE) / max(len(statuses), 1)
+
+
+class StepQuerySet(JobQuerySet["Step"]):
+    def ready(self) -> Self:
+        """A step waits for every step of an earlier stage, and only while its run goes on."""
+        earlier = Step.objects.filter(run=OuterRef("run"), stage__lt=OuterRef("stage"))
+        unfinished = Exists(earlier.exclude(status=Status.DONE))
+        return super().ready().filter(~unfinished, run__status=Status.RUNNING)
+
+
+class Step(Job):
+    """One Celery task's share of a run."""
+
+    class Stage(models.IntegerChoices):
+        EXPORT = 1
+        LEARN = 2
+        PUBLISH = 4
+
+    run = models.ForeignKey(TrainingRun, on_delete=models.CASCADE, related_name="steps")
+    stage = models.PositiveSmallIntegerField(choices=Stage)
+    label = models.CharField(max_length=300)
+    groups = models.JSONField(default=list, help_text="The positions of the networks to learn.")
+
+    objects = StepQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class StoredNetwork(models.Model):
+    """The description of one group's network. Its arrays are in the run's chunks."""
+
+    run = models.ForeignKey(TrainingRun, on_delete=models.CASCADE, related_name="networks")
+    position = models.PositiveIntegerField(help_text="Its bit in the mapping table.")
+    name = models.CharField(max_length=250)
+    # No constraint, so that deleting a category can neither break a run nor alter a version.
+    category = models.ForeignKey(
+        Category, models.DO_NOTHING, null=True, db_constraint=False, related_name="networks"
+    )
+    member_count = models.PositiveIntegerField("items")
+    edge_count = models.PositiveIntegerField("edges", default=0)
+
+    class Meta:
+        verbose_name = "network"
+        ordering = ["-run_id", "position"]
+        constraints = [models.UniqueConstraint(name="network_once", fields=["run", "position"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Chunk(models.Model):
+    """A piece of a stored bundle of arrays. Workers share nothing but the database."""
+
+    run = models.ForeignKey(TrainingRun, on_delete=models.CASCADE, related_name="chunks")
+    bundle = models.CharField(max_length=30)
+    position = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="chunk_once", fields=["run", "bundle", "position"])
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.bundle} of run {self.run_id}, part {self.position}"

@@ -1,0 +1,123 @@
+"""The model and the catalogue as arrays, kept in each process and checked on every use."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from django.db.models import Count
+
+from ratings.catalogue import Membership
+from ratings.models import Item, Rating, Revision, Scale
+from recommender import storage
+from recommender.engine.arrays import Array
+from recommender.engine.fallback import Memberships, score_popularity
+from recommender.engine.mapping import MappingTable
+from recommender.engine.model import Model
+from recommender.models import Publication, TrainingRun
+from recommender.reading import ItemIndex, fetch, read_columns, to_levels
+
+logger = logging.getLogger(__name__)
+
+# Without a model, popularity is counted live, but on a large site only once a minute.
+LIVE_POPULARITY_LIMIT = 50_000
+
+_STATE = """
+    SELECT run.id, run.token, catalogue, ratings, minimum, maximum, step
+    FROM ratings_revision, ratings_scale, recommender_publication
+    LEFT JOIN recommender_trainingrun AS run ON run.id = active_id
+"""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    index: ItemIndex  # the model's items, then any newer ones
+    visible: Array  # false if hidden or deleted
+    memberships: Memberships
+    category_ids: Array  # the database key of each category number
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    number: int | None  # of the model; None while only popularity answers
+    model: Model
+    catalogue: Catalogue
+    scale: Scale
+
+
+class Loader:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._state: tuple[object, ...] | None = None
+        self._token: str | None = None
+        self._version: storage.Version | None = None
+        self._counted: int | None = None  # the ratings' stamp when popularity was counted
+        self._counted_at = -np.inf
+
+    def __call__(self) -> Snapshot:
+        """Return a snapshot that reflects every change committed before the call."""
+        while not (rows := fetch(_STATE)):
+            for singleton in (Revision, Scale, Publication):
+                singleton.load()
+        run_id, token, catalogue_stamp, ratings_stamp, minimum, maximum, step = rows[0]
+        state = (token, catalogue_stamp, minimum, maximum, step)
+        with self._lock:
+            if token != self._token:
+                self._version = _load_version(run_id) if token else None
+                self._token = token
+            if state != self._state:
+                scale = Scale(minimum=minimum, maximum=maximum, step=step)
+                self._snapshot = _take_snapshot(run_id, self._version, scale)
+                self._state, self._counted = state, None
+            if self._snapshot.model.ranker is None:
+                self._recount(ratings_stamp)
+            return self._snapshot
+
+    def _recount(self, ratings_stamp: int) -> None:
+        if self._counted is not None and (
+            self._counted == ratings_stamp or time.monotonic() < self._counted_at + 60
+        ):
+            return
+        index, scale = self._snapshot.catalogue.index, self._snapshot.scale
+        tallies = Rating.objects.values("item_id", "value").annotate(people=Count("*"))
+        ids, values, people = read_columns(tallies, item_id=np.int64, value=float, people=np.int64)
+        items = index.locate(ids)
+        popularity = score_popularity(
+            items.clip(0), to_levels(values, scale), people * (items >= 0), len(index)
+        )
+        model = Model(popularity[: len(index)], MappingTable.build([], len(index)))
+        self._snapshot, self._counted = replace(self._snapshot, model=model), ratings_stamp
+        self._counted_at = time.monotonic() if people.sum() > LIVE_POPULARITY_LIMIT else -np.inf
+
+
+current_snapshot = Loader()
+
+
+def _load_version(run_id: int) -> storage.Version | None:
+    try:
+        return storage.load(run_id, storage.MODEL, storage.Version)
+    except storage.UnreadableError as error:
+        logger.error("%s. Serving popular items until the next training.", error)
+        TrainingRun.objects.filter(pk=run_id).update(revision="", error=str(error))
+        return None
+
+
+def _take_snapshot(run_id: int, version: storage.Version | None, scale: Scale) -> Snapshot:
+    if version:
+        return Snapshot(run_id, version.model, _read_catalogue(version.item_ids), scale)
+    nothing = Model(np.empty(0), MappingTable.build([], 0))
+    return Snapshot(None, nothing, _read_catalogue(np.empty(0, np.int64)), scale)
+
+
+def _read_catalogue(modelled_ids: Array) -> Catalogue:
+    item_ids, hidden = read_columns(Item.objects.all(), id=np.int64, hidden=bool)
+    index = ItemIndex(np.concatenate([modelled_ids, np.setdiff1d(item_ids, modelled_ids)]))
+    visible = np.zeros(len(index), bool)
+    visible[index.locate(item_ids)] = ~hidden
+    member_ids, keys = read_columns(
+        Membership.objects.all(), item_id=np.int64, category_id=np.int64
+    )
+    members = index.locate(member_ids)
+    category_ids, numbers = np.unique(keys[members >= 0], return_inverse=True)
+    return Catalogue(index, visible, Memberships(members[members >= 0], numbers), category_ids)

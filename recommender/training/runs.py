@@ -1,0 +1,124 @@
+"""The life of a run. Celery tasks and the `train` command drive it through the same functions."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import IntegrityError, connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from jobs.attempts import attempting
+from jobs.models import Status
+from ratings.models import Revision
+from recommender import storage
+from recommender.models import Chunk, Publication, Step, StoredNetwork, TrainingRun
+from recommender.training.steps import WORK
+
+logger = logging.getLogger(__name__)
+
+KEPT_MODELS = 5
+KEPT_RUNS = 100
+
+
+def start_run(engine: str | None = None) -> TrainingRun:
+    """Start a run, or return the one that is under way."""
+    while not (run := TrainingRun.objects.running().first()):
+        try:
+            with transaction.atomic():
+                run = TrainingRun.objects.create(engine=engine or settings.RECSITE_ENGINE)
+                run.steps.create(stage=Step.Stage.EXPORT, label="Export the ratings")
+                run.steps.create(stage=Step.Stage.PUBLISH, label="Publish")
+                return run
+        except IntegrityError:
+            logger.info("Another run started at the same moment")
+    return run
+
+
+def perform(step_id: int) -> list[int]:
+    """Attempt a step, if it is still to be done. Return the steps that this has made ready."""
+    step = Step.objects.claim(step_id)
+    if step is None:
+        return []
+    with attempting(step):
+        WORK[Step.Stage(step.stage)](step)
+    settle()
+    ready = Step.objects.ready().filter(run=step.run_id)
+    return list(ready.exclude(stage=step.stage, attempts=0).values_list("pk", flat=True))
+
+
+def settle() -> None:
+    """Fail the run if one of its steps has; once no run is going on, drop what is not needed."""
+    for step in Step.objects.filter(status=Status.FAILED, run__status=Status.RUNNING):
+        fail(TrainingRun.objects.filter(pk=step.run_id), f"{step}: {step.error}")
+    if not TrainingRun.objects.running().exists():
+        _prune()
+
+
+def fail(runs: QuerySet[TrainingRun], error: str) -> None:
+    running = runs.filter(status=Status.RUNNING)
+    running.update(status=Status.FAILED, error=error, finished_at=timezone.now())
+
+
+def is_due() -> bool:
+    publication = Publication.load()
+    if not publication.automatic:
+        return False
+    last = TrainingRun.objects.first()
+    pause = timedelta(minutes=publication.interval)
+    # A run that found no ratings does not delay the first real one.
+    waited = not last or last.started_at + pause <= timezone.now()
+    return (
+        waited or bool(last and last.status == Status.DONE and not last.rating_count)
+    ) and is_stale()
+
+
+def is_stale() -> bool:
+    """Has anything changed since the newest model was trained?"""
+    newest = TrainingRun.objects.done().first()
+    return not newest or newest.revision != str(Revision.load())
+
+
+def train(
+    engine: str | None = None, on_progress: Callable[[int, int], object] = lambda done, total: None
+) -> TrainingRun:
+    """Do a whole run in this process, in place of any that is under way."""
+    fail(TrainingRun.objects.all(), "Replaced by a run in the foreground.")
+    run = start_run(engine)
+    pool = ThreadPoolExecutor(settings.TRAINING_THREADS)
+    try:
+        while run.status == Status.RUNNING:
+            ready = list(run.steps.ready().values_list("pk", flat=True))
+            if not ready:  # a worker has taken what is left
+                time.sleep(0.2)
+                run.steps.sweep()
+                settle()
+            threaded = len(ready) > 1 and settings.TRAINING_THREADS > 1
+            for _ in pool.map(_perform_in_thread, ready) if threaded else map(perform, ready):
+                on_progress(run.steps.filter(status=Status.DONE).count(), run.steps.count())
+            run.refresh_from_db()
+    finally:
+        fail(TrainingRun.objects.filter(pk=run.pk), "Interrupted.")
+        pool.shutdown(cancel_futures=True)
+    return run
+
+
+def _perform_in_thread(step_id: int) -> list[int]:
+    try:
+        return perform(step_id)
+    finally:
+        connection.close()
+
+
+def _prune() -> None:
+    ended = TrainingRun.objects.exclude(status=Status.RUNNING)
+    kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
+    spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
+    Chunk.objects.filter(run__in=ended, bundle=storage.EXPORT).delete()
+    Chunk.objects.filter(run__in=spent).delete()
+    StoredNetwork.objects.filter(run__in=spent).delete()
+    Step.objects.filter(run__in=ended.done()).delete()
+    TrainingRun.objects.filter(pk__in=spent[KEPT_RUNS:]).delete()

@@ -1,0 +1,3 @@
+from recsite.cli import main
+
+main()

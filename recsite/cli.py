@@ -1,0 +1,26 @@
+"""The entry point of `manage.py` and of the installed `recsite` command."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from recsite import data_folder
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else None
+    try:
+        # Settings read the data folder, so it must be chosen and made before Django starts.
+        if command == "up" and "--demo" in sys.argv:
+            data_folder.switch_to_demo()
+        if command in ("migrate", "up"):
+            data_folder.create()
+        execute_from_command_line()
+    except (ImproperlyConfigured, PermissionError, FileExistsError, NotADirectoryError) as error:
+        sys.exit(f"Recsite cannot start: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as in `recsite recommend --all | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,34 @@
+"""The folder that holds the SQLite files, the generated secret key and caches."""
+
+import os
+import secrets
+from pathlib import Path
+
+SECRET_KEY_FILE = "secret_key"
+
+
+def locate() -> Path:
+    return Path(os.environ.get("RECSITE_DATA_DIR") or "data").resolve()
+
+
+def create() -> None:
+    folder = locate()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not read_secret_key():
+        (folder / SECRET_KEY_FILE).touch(mode=0o600)
+        (folder / SECRET_KEY_FILE).write_text(secrets.token_urlsafe(50))
+
+
+def read_secret_key() -> str:
+    """Return the generated key, or "" before `create` has run; a system check reports that."""
+    path = locate() / SECRET_KEY_FILE
+    return path.read_text().strip() if path.exists() else ""
+
+
+def switch_to_demo() -> None:
+    """Point this process and its children away from everything that the real site uses."""
+    create()
+    os.environ["RECSITE_DATA_DIR"] = str(locate() / "demo")
+    os.environ["RECSITE_DEMO"] = "true"
+    for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
+        os.environ.pop(name, None)

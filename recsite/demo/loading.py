@@ -1,0 +1,13 @@
+from django.db import transaction
+
+from ratings.importing.imports import import_items
+from ratings.importing.report import Report
+from ratings.importing.tables import Source
+from ratings.writing import store_ratings
+from recsite.demo.simulation import FILMS, simulate_ratings
+
+
+@transaction.atomic
+def load_demo() -> None:
+    import_items(Source(FILMS), Report())
+    store_ratings(simulate_ratings())

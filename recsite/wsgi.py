@@ -1,0 +1,5 @@
+from django.core.management import call_command
+from django.core.wsgi import get_wsgi_application
+
+application = get_wsgi_application()
+call_command("check", tag=["recsite"])

@@ -1,0 +1,54 @@
+import io
+
+import pytest
+from django.core.management import call_command
+
+from ratings.catalogue import store_items
+from ratings.writing import store_ratings
+from recommender.training.runs import train
+from tests import club
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture
+def manage(db):
+    def run(*args):
+        output = io.StringIO()
+        call_command(*map(str, args), stdout=output)
+        return output.getvalue()
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="file.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(content.encode(encoding))
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def rated(db):
+    store_items(club.ITEMS)
+    store_ratings(club.simulate())
+
+
+@pytest.fixture
+def trained(rated):
+    run = train()
+    assert run.status == "done", run.error
+    return run

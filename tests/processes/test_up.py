@@ -1,0 +1,54 @@
+import re
+import signal
+import socket
+
+import pytest
+
+from tests import club
+from tests.sites import wait_for
+
+
+def test_a_real_worker_trains_and_the_web_process_picks_the_model_up(site, write):
+    site.manage("migrate")
+    rows = "".join(f"{user},{item},{value}\n" for user, item, value, _ in club.simulate())
+    site.manage("import_ratings", write(f"user,item,rating\n{rows}"))
+    key = site.manage("create_api_key", "test").stdout.splitlines()[-1]
+    site.up()
+
+    def answer_from_a_model():
+        answer = site.call("/api/v1/recommendations/?user=member0", key=key)
+        return answer if answer["model"] else None
+
+    first = wait_for(answer_from_a_model)["results"][0]
+    assert first["item"].startswith("horror") and first["source"] == "network"
+    assert first["item"] in site.manage("recommend", "member0", "--limit=1").stdout
+
+
+def test_the_demo_convinces_stops_cleanly_repeats_and_stays_apart(site):
+    for stop in (signal.SIGINT, signal.SIGHUP):
+        process = site.up("--demo")
+        process.send_signal(stop)
+        assert process.wait(20) == 0
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", site.port))
+    assert len(re.findall(r"with the password \S{16}", site.log.read_text())) == 1
+    assert not (site.folder / "data/recsite.sqlite3").exists()
+
+    site.env["RECSITE_DATA_DIR"] += "/demo"
+    likes = site.folder / "likes.csv"
+    likes.write_text("user,item,rating\nme,toy-story,5\nme,finding-nemo,5\nme,shrek,5\n")
+    site.manage("import_ratings", likes)
+    offered, animated = (
+        [line[5:25].strip() for line in site.manage("recommend", "me", *args).stdout.splitlines()]
+        for args in (["--limit=5"], ["--limit=5", "--category=Animation"])
+    )
+    assert offered == animated
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [(["train"], "data folder .* is missing"), (["up", "--port=99999"], "Cannot listen")],
+)
+def test_a_mistake_gives_a_message_and_no_traceback(site, args, cause):
+    done = site.manage(*args, check=False)
+    assert done.returncode and re.search(cause, done.stderr) and "Traceback" not in done.stderr

@@ -1,0 +1,179 @@
+import gzip
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from django.core.management import CommandError
+
+from ratings.models import Item, Rating, Revision, Scale
+
+MARCH_13 = datetime(2020, 3, 13, tzinfo=UTC).timestamp()
+APRIL_1 = datetime(2020, 4, 1, tzinfo=UTC).timestamp()
+EXPECTED = {("José", "007", 4.5, MARCH_13), ("2", "7", 3, APRIL_1)}
+HEADER = "user,item,rating,timestamp\n"
+CLEAN = HEADER + "José,007,4.5,2020-03-13\n2,7,3,2020-04-01\n"
+
+
+def stored():
+    return set(
+        Rating.objects.values_list("rater__external_id", "item__external_id", "value", "timestamp")
+    )
+
+
+def describe(external_id):
+    item = Item.objects.get(external_id=external_id)
+    return item.title, sorted(item.categories.values_list("name", flat=True))
+
+
+def with_dates(first, second):
+    return CLEAN.replace("2020-03-13", first).replace("2020-04-01", second)
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "double colons, no header": CLEAN.removeprefix(HEADER).replace(",", "::"),
+    "padded": CLEAN.replace(",", ", "),
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "blank rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "a title above": "Ratings, spring 2020\n\n" + CLEAN,
+    "another header": CLEAN.replace(HEADER, "User-ID,parent_asin,RATING:float,Date\n"),
+    "reordered": "time,rating,movieId,userId\n2020-03-13,4.5,007,José\n2020-04-01,3,7,2\n",
+    "seconds and milliseconds": with_dates("1584057600", "1585699200000"),
+    "zones": with_dates("2020-03-13T01:00:00+01:00", "2020-04-01 00:00Z"),
+    "day first": with_dates("13/03/2020", "01/04/2020"),
+    "month first": with_dates("3/13/20", "4/1/20"),
+    "dotted": with_dates("13.03.2020", "01.04.2020"),
+    "words": with_dates("13 March 2020", '"Apr 1, 2020"'),
+    "compact": with_dates("20200313", "2020/04/01"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_same_ratings(manage, write, form):
+    manage("import_ratings", write(SAVED_AS[form]))
+    assert stored() == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_are_recognised(manage, write, encoding):
+    manage("import_ratings", write(CLEAN, encoding=encoding))
+    assert stored() == EXPECTED
+
+
+def test_gzip_and_a_named_encoding_and_column(manage, tmp_path):
+    path = tmp_path / "r.csv.gz"
+    path.write_bytes(gzip.compress(CLEAN.replace("user", "kdo").encode("mac-roman")))
+    manage("import_ratings", path, "--encoding=mac-roman", "--column=user=kdo")
+    assert stored() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("u,i,6,", "outside the scale 1 to 5"),
+        ("u,i,good,", "'good' is not a number"),
+        ("u,i,NaN,", "'NaN' is not a number"),
+        (",i,3,", "user id is empty"),
+        ("u," + "i" * 201 + ",3,", "longer than 200"),
+        ("u,i,3,2999-01-01", "in the future"),
+        ("u,i,3,March", "not a date"),
+        ("u,i,3,01/02/2020", "day or month first"),
+        ("u,i,3,2020-01-01,extra", "5 fields where 4"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_stored(manage, write, row, cause):
+    path = write(f"{CLEAN}\n{row}\n")
+    with pytest.raises(CommandError, match=f"line 5: .*{cause}"):
+        manage("import_ratings", path)
+    assert not Item.objects.exists()
+
+    assert "Skipped: 1 invalid" in manage("import_ratings", path, "--skip-invalid")
+    assert stored() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (HEADER, "has no rows"),
+        (HEADER + "u,i,9,\n", "Nothing was stored"),
+        ("kunde,artikel\n1,2\n", "--column user=HEADER"),
+        (HEADER + 'u,"i,3,\nu,j,3,\n', "Line 2 .* quote"),
+    ],
+)
+def test_storing_nothing_is_never_a_success(manage, write, content, cause):
+    with pytest.raises(CommandError, match=cause):
+        manage("import_ratings", write(content), "--skip-invalid")
+
+
+def test_a_dry_run_reports_and_stores_nothing(manage, write):
+    assert "2 created" in manage("import_ratings", write(CLEAN), "--dry-run", "--scale=0:10")
+    assert not Item.objects.exists() and Scale.load().maximum == 5
+
+
+def test_a_quantity_is_not_a_rating_and_undated_stays_undated(manage, write):
+    output = manage("import_ratings", write("basket,item,quantity\n1,milk,3\n"))
+    assert stored() == {("1", "milk", None, None)}
+    assert "not used in file.csv: quantity" in output
+
+
+def test_the_first_scale_sticks_and_later_ones_are_converted(manage, write):
+    manage("import_ratings", write("user,item,rating\nu,a,0\n"), "--scale", "-10:10")
+    manage("import_ratings", write("user,item,rating\nu,b,2\n"), "--scale", "1:4")
+    assert str(Scale.load()) == "-10 to 10"
+    values = dict(Rating.objects.values_list("item__external_id", "value"))
+    assert values == pytest.approx({"a": 0, "b": -10 + 20 / 3})
+
+
+def test_updating_an_item_leaves_omitted_columns(manage, write):
+    manage("import_items", write("item,title,categories,year\n1,Alien,Horror|Sci-Fi,1979\n"))
+    update = write("item,hidden\n1,yes\n")
+    assert "0 created, 1 updated" in manage("import_items", update)
+    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
+    assert Item.objects.filter(year=1979, hidden=True).exists()
+
+    revision = str(Revision.load())
+    assert "1 unchanged" in manage("import_items", update)
+    assert str(Revision.load()) == revision
+
+
+def test_an_item_cannot_link_to_a_script(manage, write):
+    with pytest.raises(CommandError, match="line 2: url"):
+        manage("import_items", write("item,url\n1,javascript:alert(1)\n"))
+
+
+MOVIELENS = {
+    "100k": {
+        "u.item": "1|Café (1995)|01-Jan-1995||http://x" + "|0|1|0|0|0|1" + "|0" * 13 + "\n",
+        "u.data": "9\t1\t4\t881250949\n",
+    },
+    "1m": {"movies.dat": "1::Café (1995)::Action|Comedy\n", "ratings.dat": "9::1::4::881250949\n"},
+    "latest": {
+        "movies.csv": "movieId,title,genres\n1,Café (1995),Action|Comedy\n2,X,(no genres listed)\n",
+        "ratings.csv": "userId,movieId,rating,timestamp\n9,1,4.0,881250949\n",
+        "links.csv": "movieId,imdbId,tmdbId\n1,0114709,862\n",
+    },
+}
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize("layout", MOVIELENS)
+def test_movielens_layouts(manage, write, tmp_path, layout, zipped):
+    path = tmp_path / "ml"
+    path.mkdir()
+    for name, content in MOVIELENS[layout].items():
+        write(content, f"ml/{name}", "utf-8" if layout == "latest" else "latin-1")
+    if zipped:
+        path = shutil.make_archive(tmp_path / "download", "zip", tmp_path, "ml")
+
+    manage("import_dataset", path)
+
+    assert stored() == {("9", "1", 4, 881250949)}
+    assert describe("1") == ("Café (1995)", ["Action", "Comedy"])
+    assert Scale.load().minimum == (0.5 if layout == "latest" else 1)
+    if layout == "latest":
+        assert describe("2") == ("X", [])
+        assert Item.objects.get(aliases__name="imdb:tt0114709").external_id == "1"

@@ -1,0 +1,78 @@
+import itertools
+import random
+
+import pytest
+
+from ratings import merging
+from ratings.models import Item, Rater, Rating, Revision
+from ratings.writing import store_ratings
+
+pytestmark = pytest.mark.django_db
+
+
+def stored():
+    rows = Rating.objects.values_list(
+        "rater__external_id", "item__external_id", "value", "timestamp"
+    )
+    return {(user, item): (value, time) for user, item, value, time in rows}
+
+
+@pytest.fixture(params=["inline", "staged"], autouse=True)
+def path(request, monkeypatch):
+    if request.param == "staged":
+        monkeypatch.setattr(merging, "INLINE_ROWS", 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        ((1, 10), (2, 20), (2, 20)),
+        ((1, 20), (2, 10), (1, 20)),
+        ((1, 10), (2, 10), (2, 10)),
+        ((1, 10), (2, None), (1, 10)),
+        ((1, None), (2, 10), (2, 10)),
+        ((1, None), (2, None), (2, None)),
+        ((1, 10), (None, 20), (1, 10)),
+        ((None, 20), (1, 10), (1, 10)),
+        ((None, 10), (None, 20), (None, 20)),
+        ((0, None), (None, None), (0, None)),
+    ],
+)
+def test_which_of_two_rows_wins(first, second, kept):
+    store_ratings([("together", "i", *first), ("together", "i", *second)])
+    store_ratings([("apart", "i", *first)])
+    store_ratings([("apart", "i", *second)])
+    assert stored() == {("together", "i"): kept, ("apart", "i"): kept}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batching_never_changes_the_outcome(seed):
+    rng = random.Random(seed)
+    rows = [tuple(map(rng.choice, ("ab", "xyz", [None, 1, 2], [None, 5, 6]))) for _ in range(30)]
+    store_ratings(rows)
+    at_once = stored()
+    Rating.objects.all().delete()
+    for row in rows:
+        store_ratings([row])
+    assert stored() == at_once
+
+
+def test_counts_and_a_repeat_that_changes_nothing():
+    store_ratings([("u", "a", 1, None), ("u", "b", 1, None)])
+    rows = [("u", "a", 1, None), ("u", "b", 2, None), ("u", "c", 3, None)]
+    assert store_ratings(rows) == merging.Counts(created=1, updated=1, unchanged=1)
+    revision = str(Revision.load())
+    assert store_ratings(rows) == merging.Counts(unchanged=3)
+    assert str(Revision.load()) == revision
+
+
+def test_ids_are_compared_exactly():
+    names = ["007", "7", "7.0", "NA", "null", "a/b.c", "Ünï", "a", "A", " a", "%s", "'--", "\\N"]
+    store_ratings((user, item, 3, None) for user, item in itertools.product(names, names))
+    assert set(stored()) == set(itertools.product(names, names))
+    assert Item.objects.count() == Rater.objects.count() == len(names)
+
+
+def test_signing_up_as_42_does_not_yield_user_42(django_user_model):
+    store_ratings([("42", "a", 5, None)])
+    assert not Rater.objects.of(django_user_model.objects.create_user("42")).ratings.exists()

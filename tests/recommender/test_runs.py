@@ -1,0 +1,133 @@
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from ratings.catalogue import delete_from_catalogue, store_items
+from ratings.models import Category, Item
+from ratings.writing import store_ratings
+from recommender import storage, tasks
+from recommender.models import Chunk, Publication, Step, TrainingRun
+from recommender.serving.lists import Query, recommend
+from recommender.serving.people import Person
+from recommender.training import runs, steps
+from tests import club
+from tests.club import ids, person
+
+pytestmark = pytest.mark.django_db
+LONG_AGO = timezone.now() - timedelta(days=1)
+
+
+@pytest.fixture
+def tend(django_capture_on_commit_callbacks):
+    def tick():
+        with django_capture_on_commit_callbacks(execute=True):
+            tasks.tend_training()
+        return TrainingRun.objects.count()
+
+    return tick
+
+
+def finish(run):
+    while step := run.steps.ready().first():
+        runs.perform(step.pk)
+    run.refresh_from_db()
+
+
+def test_without_a_model_well_liked_items_answer_and_say_so():
+    store_ratings([(f"u{n}", "hated", 1, None) for n in range(9)])
+    store_ratings([(f"u{n}", "loved", 5, None) for n in range(3)] + [("u0", "liked", 4, None)])
+    model, results = recommend(Person(), Query())
+    assert (model, ids(results)) == (None, ["loved", "liked", "hated"])
+    assert {result.source for result in results} == {"popular"}
+
+
+def test_beat_trains_only_after_a_change_and_the_interval(rated, tend):
+    assert tend() == 1
+    TrainingRun.objects.update(started_at=LONG_AGO)
+    store_items(club.ITEMS)
+    store_ratings(club.simulate())
+    assert tend() == 1
+
+    store_ratings([("new", "horror0", 5, None)])
+    assert tend() == 2
+    store_items([{"external_id": "horror0", "categories": ["comedy"]}])
+    assert tend() == 2
+    TrainingRun.objects.update(started_at=LONG_AGO)
+    assert tend() == 3
+    assert recommend(Person(), Query()).model == TrainingRun.objects.first().pk
+
+
+def test_a_failing_task_ends_the_run_and_the_old_model_serves(trained, monkeypatch, manage):
+    def learn_unless_comedy(step):
+        if "comedy" in step.label:
+            raise MemoryError("too funny")
+        steps.learn(step)
+
+    monkeypatch.setattr(steps, "SMALL_GROUP", 1)
+    monkeypatch.setitem(steps.WORK, Step.Stage.LEARN, learn_unless_comedy)
+    with pytest.raises(CommandError, match="Learn comedy: MemoryError: too funny"):
+        manage("train")
+
+    failed = TrainingRun.objects.first()
+    assert failed.steps.get(status="failed").attempts == 3
+    assert not failed.chunks.exists()
+    assert recommend(person(horror0=5), Query()).model == trained.pk
+
+
+def test_a_task_delivered_twice_does_its_work_once(rated):
+    run = runs.start_run()
+    assert runs.start_run() == run
+    while step := run.steps.ready().first():
+        runs.perform(step.pk)
+        assert runs.perform(step.pk) == []
+    assert run.networks.count() == 3
+    assert Publication.load().active == run
+
+
+def test_a_lost_worker_is_replaced_and_cannot_store_afterwards(rated, tend):
+    run = runs.start_run()
+    lost = Step.objects.claim(run.steps.ready().get().pk)
+    tend()
+    assert Publication.load().active is None
+
+    Step.objects.update(deadline=LONG_AGO)
+    tend()
+    assert Publication.load().active == run
+    with pytest.raises(steps.SupersededError):
+        steps.export(lost)
+
+
+def test_items_and_categories_may_be_deleted_during_a_run(rated):
+    run = runs.start_run()
+    runs.perform(run.steps.ready().get().pk)
+    delete_from_catalogue(Item.objects.filter(external_id="horror1"))
+    delete_from_catalogue(Category.objects.filter(name="horror"))
+    finish(run)
+
+    offered = ids(recommend(person(horror0=5), Query(limit=100)).results)
+    assert run.status == "done"
+    assert len(offered) == 34 and "horror1" not in offered
+    assert runs.is_stale()
+
+
+@pytest.mark.parametrize("damage", ["flip", "cut", "lose", "format"])
+def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damage, monkeypatch):
+    chunk = trained.chunks.get(bundle=storage.MODEL)
+    data = bytearray(chunk.data)
+    data[len(data) // 2] ^= 0xFF
+    chunk.data = {"flip": data, "cut": data[:1000], "lose": b"", "format": chunk.data}[damage]
+    chunk.save()
+    if damage == "format":
+        monkeypatch.setattr(storage, "FORMAT", storage.FORMAT + 1)
+
+    model, results = recommend(Person(), Query())
+    assert model is None and len(results) == 10
+    assert runs.is_stale()
+
+
+def test_old_models_and_exports_are_pruned(rated):
+    numbers = [runs.train().pk for _ in range(runs.KEPT_MODELS + 2)]
+    assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
+    assert not Chunk.objects.filter(bundle=storage.EXPORT).exists()
