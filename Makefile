@@ -2,13 +2,17 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
 
-.PHONY: demo run test lint
+.PHONY: demo run evaluate test lint
 
 demo: .venv/requirements.txt
 	@$(BIN)/python manage.py up --demo --port $(PORT)
 
 run: .venv/requirements.txt
 	@$(BIN)/python manage.py up --port $(PORT)
+
+evaluate: .venv/requirements.txt .venv/requirements-rivals.txt
+	@$(BIN)/python manage.py migrate --verbosity 0
+	@$(BIN)/python manage.py evaluate $(DATA) $(ARGS)
 
 test: .venv/requirements.txt .venv/requirements-dev.txt
 	$(BIN)/pytest $(ARGS)

@@ -23,8 +23,8 @@ INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
 
 _COLUMNS = "arrival, rater, item, value, moment"
 _WINNERS = """
-    SELECT rater, item, value, moment FROM (
-        SELECT rater, item,
+    SELECT arrival, rater, item, value, moment FROM (
+        SELECT arrival, rater, item,
             CAST(value AS double precision) AS value, CAST(moment AS double precision) AS moment,
             row_number() OVER (
                 PARTITION BY rater, item
@@ -86,6 +86,13 @@ class Staged:
     row_count: int
     with_clause: str = ""
     params: Sequence[Any] = ()
+
+    def read(self) -> list[RatingRow]:
+        """The rows that a merge would store, in their order of arrival."""
+        with connection.cursor() as cursor:
+            query = "SELECT rater, item, value, moment FROM winners ORDER BY arrival"
+            cursor.execute(self.with_clause + query, self.params)
+            return cursor.fetchall()
 
     def merge(self) -> Counts:
         """Store the rows in one transaction, creating raters and items that are unknown."""

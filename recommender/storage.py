@@ -2,6 +2,8 @@
 
 import tempfile
 import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -21,7 +23,7 @@ EXPORT = "export"
 MODEL = "model"
 
 
-class UnreadableError(Exception):
+class UnreadableError(OSError):
     """The bundle is missing, corrupt or in another format."""
 
 
@@ -44,6 +46,12 @@ def save(run_id: int, bundle: str, record: object) -> None:
 
 
 def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
+    with _open(run_id, bundle) as arrays:
+        return restore(kind, arrays)
+
+
+@contextmanager
+def _open(run_id: int, bundle: str) -> Iterator[Mapping[str, Array]]:
     chunks = Chunk.objects.filter(run=run_id, bundle=bundle).order_by("position")
     with tempfile.TemporaryFile() as file:
         file.writelines(chunks.values_list("data", flat=True).iterator(chunk_size=1))
@@ -52,9 +60,15 @@ def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
             with np.load(file) as arrays:  # which checks each array's CRC
                 if arrays["format"] != FORMAT:
                     raise ValueError(f"it is in format {arrays['format']}, not {FORMAT}")
-                return restore(kind, arrays)
+                yield arrays
         except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise UnreadableError(f"Cannot read {bundle} of run {run_id}: {error}") from error
+
+
+def load_item_ids(run_id: int) -> Array:
+    """The database key of each item index, without the rest of the model."""
+    with _open(run_id, MODEL) as arrays:
+        return arrays["item_ids"]
 
 
 def load_network(run_id: int, position: int) -> Network:

@@ -46,8 +46,10 @@ class SiteCommand(BaseCommand):
 class ReadingCommand(SiteCommand):
     """A command that reads a file of the user's."""
 
+    file_argument: dict[str, Any] = {}
+
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, **self.file_argument)
         parser.add_argument("--encoding", help="such as cp1250, if it is not recognised")
         parser.add_argument(
             "--column",
@@ -99,11 +101,15 @@ def show_progress(unit: str) -> Iterator[Callable[..., None]]:
         yield advance
 
 
+def check_writable(path: Path) -> None:
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft that takes the path's place once the block has succeeded."""
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+    check_writable(path)
     if path.exists() and not path.is_file():  # such as /dev/stdout
         yield path
         return

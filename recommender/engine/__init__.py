@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 if TYPE_CHECKING:
     from recommender.engine.contract import Engine
 
-ENGINES = ("gaussian",)
+ENGINES = ("gaussian", "discrete")
 
 
 def load_engine(name: str) -> "Engine":

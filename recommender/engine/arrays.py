@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
@@ -28,7 +27,7 @@ def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") 
     options = {option.__name__: option for option in get_args(kind) or [kind]}
     record_type = options[arrays[f"{prefix}type"].item()]
     values = {}
-    for name, hint in _hints(record_type).items():
+    for name, hint in get_type_hints(record_type).items():
         if f"{prefix}{name}.type" in arrays:
             values[name] = restore(hint, arrays, f"{prefix}{name}.")
         elif (array := arrays.get(prefix + name)) is not None:
@@ -43,8 +42,3 @@ def best_first(scores: Array, count: int) -> Array:
         leaders = np.flatnonzero(scores >= threshold)
         return leaders[np.argsort(-scores[leaders], kind="stable")[:count]]
     return np.argsort(-scores, kind="stable")[:count]
-
-
-@cache
-def _hints(record_type: Any) -> dict[str, Any]:
-    return get_type_hints(record_type)

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from recommender.engine.arrays import Array
+from recommender.engine.discrete.network import DiscreteNetwork
+from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.gaussian.network import GaussianNetwork
 from recommender.engine.gaussian.ranker import GaussianRanker
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
 
-Network = GaussianNetwork
-Ranker = GaussianRanker
+Network = GaussianNetwork | DiscreteNetwork
+Ranker = GaussianRanker | DiscreteRanker
 
 
 class Engine(Protocol):

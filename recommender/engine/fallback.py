@@ -1,5 +1,6 @@
 """What fills a list when the networks have nothing more to offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,11 @@ class Memberships:
 
     items: Array
     categories: Array  # numbered from 0
+
+    @classmethod
+    def build(cls, categories: Sequence[Array]) -> "Memberships":
+        numbers = np.repeat(np.arange(len(categories)), [len(items) for items in categories])
+        return cls(np.concatenate([np.empty(0, int), *categories]), numbers)
 
     def affinity(self, history: History, item_count: int) -> Array:
         """For each item, between -1 and 1: what the person makes of its categories."""

@@ -54,6 +54,11 @@ class RatingMatrix:
         return np.bincount(self.items, minlength=self.item_count)
 
     @cached_property
+    def has_values(self) -> bool:
+        """False on a site that has only purchases."""
+        return not np.isnan(self.levels).all()
+
+    @cached_property
     def places(self) -> Array:
         """`History.places` for every user at once."""
         steps = np.cumsum(np.diff(self.times, prepend=np.nan) != 0, dtype=np.int32)

@@ -1,31 +1,32 @@
 """A trained model, and the ranked list that it gives for a history."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from recommender.engine.arrays import Array, best_first
-from recommender.engine.contract import Engine, Ranker
-from recommender.engine.fallback import Memberships, score_fallback, score_popularity
+from recommender.engine.contract import Ranker
+from recommender.engine.fallback import Memberships, score_fallback
 from recommender.engine.history import DISLIKED, History
 from recommender.engine.mapping import MappingTable
-from recommender.engine.matrix import RatingMatrix
-from recommender.engine.settings import Settings
 
 MAX_REASONS = 3
 
 
-class Pick(NamedTuple):
-    item: int
-    score: float
-    source: str  # "network", or the fallback: "category" or "popular"
-    reasons: list[tuple[int, float]]  # rated items and what each contributed, most first
+class Ranking(NamedTuple):
+    items: Array
+    scores: Array
+    sources: list[str]  # "network", then the fallbacks: "category" or "popular"
+
+    def skip(self, places: int) -> "Ranking":
+        return Ranking(self.items[places:], self.scores[places:], self.sources[places:])
 
 
 @dataclass(frozen=True)
 class Model:
+    """Items from `item_count` up are newer than the model; only the fallback reaches them."""
+
     popularity: Array
     mapping: MappingTable
     ranker: Ranker | None = None
@@ -34,53 +35,39 @@ class Model:
     def item_count(self) -> int:
         return len(self.popularity)
 
-    def recommend(
-        self, history: History, eligible: Array, memberships: Memberships, count: int, skip: int = 0
-    ) -> list[Pick]:
-        """Return places `skip` to `skip + count` of the ranking of the eligible items.
-
-        Items past `item_count` are newer than the model; only the fallback reaches them.
-        """
-        picks: list[Pick] = []
-        end = skip + count
-        known = history.select(history.items < self.item_count)
-        found, scores = np.empty(0, int), np.empty(0)
+    def rank(
+        self, history: History, eligible: Array, memberships: Memberships, count: int
+    ) -> Ranking:
+        """Return the best `count` eligible items, or all of them if there are fewer."""
+        items, scores = np.empty(0, int), np.empty(0)
+        known = self._keep_known(history)
         if self.ranker and len(known):
-            found, scores = self.ranker.rank(known, eligible[: self.item_count], end)
-            reasons = _pick_reasons(known, self.ranker.explain(known, found[skip:]))
-            rows = zip(found[skip:].tolist(), scores[skip:].tolist(), reasons, strict=True)
-            picks = [Pick(item, score, "network", because) for item, score, because in rows]
-        if len(found) < end:
-            left = np.setdiff1d(np.flatnonzero(eligible), found, assume_unique=True)
-            affinity = memberships.affinity(history, len(eligible))
-            popularity = np.pad(self.popularity, (0, len(eligible) - self.item_count))
-            # Scaled to stay below the networks' last score, so that scores fall down the list.
-            fill = score_fallback(popularity, affinity) * (scores[-1] if len(found) else 1)
-            best = left[best_first(fill[left], end - len(found))][max(skip - len(found), 0) :]
-            picks += [
-                Pick(item, float(fill[item]), "category" if affinity[item] > 0 else "popular", [])
-                for item in best.tolist()
-            ]
-        return picks
+            items, scores = self.ranker.rank(known, eligible[: self.item_count], count)
+        sources = ["network"] * len(items)
+        if len(items) == count:
+            return Ranking(items, scores, sources)
+        left = np.setdiff1d(np.flatnonzero(eligible), items, assume_unique=True)
+        affinity = memberships.affinity(history, len(eligible))
+        popularity = np.pad(self.popularity, (0, len(eligible) - self.item_count))
+        # Scaled to stay below the networks' last score, so that scores fall down the list.
+        fill = score_fallback(popularity, affinity) * (scores[-1] if len(items) else 1)
+        best = left[best_first(fill[left], count - len(items))]
+        sources += np.where(affinity[best] > 0, "category", "popular").tolist()
+        return Ranking(np.append(items, best), np.append(scores, fill[best]), sources)
 
+    def explain(self, history: History, items: Array) -> list[list[tuple[int, float]]]:
+        """For each item, the ratings that raised its score most. A dislike is never a reason."""
+        if not self.ranker or not len(items):
+            return [[] for _ in items]
+        known = self._keep_known(history)
+        effects = self.ranker.explain(known, items) * ~(known.levels < DISLIKED)
+        best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
+        rated, amounts = known.items[best], np.take_along_axis(effects, best, axis=1)
+        return [
+            [(item, amount) for item, amount in zip(*row, strict=True) if amount > 0]
+            for row in zip(rated.tolist(), amounts.tolist(), strict=True)
+        ]
 
-def assemble(
-    engine: Engine, networks: Sequence[Any], matrix: RatingMatrix, settings: Settings
-) -> Model:
-    return Model(
-        popularity=score_popularity(matrix.items, matrix.levels, 1, matrix.item_count),
-        mapping=MappingTable.build([network.members for network in networks], matrix.item_count),
-        ranker=engine.compile_ranker(networks, matrix, settings) if networks else None,
-    )
-
-
-def _pick_reasons(history: History, contributions: Array) -> list[list[tuple[int, float]]]:
-    """The largest positive terms of each row. A disliked item is never a reason."""
-    contributions = contributions * ~(history.levels < DISLIKED)
-    best = np.argsort(-contributions, axis=1)[:, :MAX_REASONS]
-    items = history.items[best].tolist()
-    amounts = np.take_along_axis(contributions, best, axis=1).tolist()
-    return [
-        [(item, amount) for item, amount in zip(*row, strict=True) if amount > 0]
-        for row in zip(items, amounts, strict=True)
-    ]
+    def _keep_known(self, history: History) -> History:
+        known = history.items < self.item_count
+        return history if known.all() else history.select(known)

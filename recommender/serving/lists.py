@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -50,20 +51,22 @@ def recommend(person: Person, query: Query) -> Recommendations:
     history = person.to_history(snapshot)
     catalogue = snapshot.catalogue
     eligible = _find_eligible(catalogue, person, history, query)
-    picks = snapshot.model.recommend(
-        history, eligible, catalogue.memberships, query.limit, query.offset
-    )
-    mentioned = {pick.item for pick in picks} | {item for p in picks for item, _ in p.reasons}
-    labels = _read_labels(snapshot, mentioned)
+    model = snapshot.model
+    ranking = model.rank(history, eligible, catalogue.memberships, query.offset + query.limit)
+    items, scores, sources = ranking.skip(query.offset)
+    reasons = model.explain(history, items[: sources.count("network")])
+    labels = _read_labels(snapshot, {*items.tolist(), *(item for r in reasons for item, _ in r)})
     results = [
         Recommendation(
-            labels[pick.item],
-            pick.score,
-            pick.source,
-            [Reason(labels[item], amount) for item, amount in pick.reasons if item in labels],
+            labels[item],
+            score,
+            source,
+            [Reason(labels[rated], amount) for rated, amount in because or () if rated in labels],
         )
-        for pick in picks
-        if pick.item in labels  # unless it was deleted this very moment
+        for item, score, source, because in zip_longest(
+            items.tolist(), scores.tolist(), sources, reasons
+        )
+        if item in labels  # unless it was deleted this very moment
     ]
     return Recommendations(snapshot.number, results)
 

@@ -11,11 +11,11 @@ from django.utils import timezone
 from jobs.attempts import SupersededError, finishing
 from jobs.models import Status
 from ratings.merging import batched
-from ratings.models import Category, Revision
+from ratings.models import Category, Revision, Scale
 from recommender import storage
 from recommender.engine import load_engine
+from recommender.engine.fitting import assemble
 from recommender.engine.grouping import Group, group_items
-from recommender.engine.model import assemble
 from recommender.engine.settings import Settings
 from recommender.models import Publication, Step, StoredNetwork, TrainingRun
 from recommender.training.export import Export, read_categories, read_items, read_matrix
@@ -31,6 +31,7 @@ def export(step: Step) -> None:
     matrix = read_matrix(index)
     categories = read_categories(index)
     groups = group_items(matrix, list(categories.values()))
+    settings = Settings(scale_steps=len(Scale.load().choices))
     networks = list(_describe(run, groups, list(categories)))
     starts = np.cumsum([0, *(len(group.members) for group in groups)])
     members = np.concatenate([np.empty(0, int), *(group.members for group in groups)])
@@ -39,7 +40,7 @@ def export(step: Step) -> None:
         StoredNetwork.objects.bulk_create(networks)
         Step.objects.bulk_create(_plan_learning(run, networks))
         TrainingRun.objects.filter(pk=run.pk).update(
-            revision=str(revision), rating_count=len(matrix), settings=asdict(Settings())
+            revision=str(revision), rating_count=len(matrix), settings=asdict(settings)
         )
 
 

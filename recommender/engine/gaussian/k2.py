@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.gaussian.network import NO_PARENT
+from recommender.engine.structure import NO_PARENT
 
 
 def search_parents(

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
-
-NO_PARENT = -1
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,7 @@ class GaussianNetwork:
         return self.nodes[self.is_member]
 
     def list_edges(self) -> tuple[Array, Array, Array]:
-        """Return each edge's parent and child, as positions in `nodes`, and its weight."""
-        children, slots = np.nonzero(self.parents != NO_PARENT)
-        return self.parents[children, slots], children, self.weights[children, slots]
+        return list_edges(self.parents, self.weights)
 
     def precision(self) -> Array:
         """P = (I − A)ᵀ D⁻¹ (I − A), for weights A (row = child) and variances D."""

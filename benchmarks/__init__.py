@@ -1,0 +1,1 @@
+"""Recsite beside its peers, in one run. See docs/performance.md."""

@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.discrete.filling import fill, transpose
+from recommender.engine.discrete.k2 import count_family, search_parents
+from recommender.engine.discrete.network import DiscreteNetwork
+from recommender.engine.discrete.ranker import DiscreteRanker
+from recommender.engine.discrete.states import MAX_STATES, to_states
+from recommender.engine.grouping import MAX_MEMBERS
+from recommender.engine.mapping import MappingTable
+from recommender.engine.matrix import RatingMatrix
+from recommender.engine.settings import Settings
+from recommender.engine.structure import NO_PARENT
+
+
+def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> DiscreteNetwork:
+    if len(members) > MAX_MEMBERS:
+        raise ValueError(f"A network holds at most {MAX_MEMBERS} items, not {len(members)}.")
+    nodes = matrix.by_popularity(members)
+    states, state_count = observe(matrix, nodes, settings)
+    parents = search_parents(states, state_count)
+    tables = np.empty((len(nodes), state_count, state_count, state_count))
+    for child, (first, second) in enumerate(parents.tolist()):
+        # One imagined user in every cell is the prior that the score assumes too.
+        counts = count_family(states, state_count, child, first, second) + 1
+        counts = counts[: 1 if first == NO_PARENT else None, : 1 if second == NO_PARENT else None]
+        tables[child] = counts / counts.sum(axis=-1, keepdims=True)
+    return DiscreteNetwork(nodes, parents, tables)
+
+
+def observe(matrix: RatingMatrix, nodes: Array, settings: Settings) -> tuple[Array, int]:
+    """Return the complete (nodes, users) matrix of states, and how many states there are."""
+    table = transpose(matrix, nodes)
+    if not matrix.has_values:  # bought or not
+        return (table > 0).astype(np.uint8), 2
+    state_count = min(settings.scale_steps, MAX_STATES)
+    return to_states(fill(table), state_count), state_count
+
+
+def compile_ranker(
+    networks: Sequence[DiscreteNetwork], matrix: RatingMatrix, settings: Settings
+) -> DiscreteRanker:
+    members = [network.members for network in networks]
+    joined = DiscreteNetwork(
+        np.concatenate(members),
+        np.concatenate([network.parents for network in networks]),
+        np.concatenate([network.tables for network in networks]),
+    )
+    starts = np.cumsum([0, *map(len, members)])
+    return DiscreteRanker(MappingTable.build(members, matrix.item_count), starts, joined)

@@ -1,0 +1,51 @@
+"""Ways to set ratings aside for testing, and to score lists against them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.history import History, is_liked
+from recommender.engine.matrix import RatingMatrix
+
+LIST_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One user: what a method may see, and what was hidden from it."""
+
+    user: int  # in the training matrix, or -1 if all their ratings were hidden
+    seen: History
+    hidden: History
+
+    @property
+    def liked(self) -> Array:
+        return self.hidden.items[is_liked(self.hidden.levels)]
+
+
+def hold_out_newest(matrix: RatingMatrix, count: int = 5) -> Array:
+    """Mask the newest ratings of each user who has twice as many. Ties fall at random."""
+    shuffle = np.random.default_rng(0).random(len(matrix))
+    order = np.lexsort((shuffle, np.nan_to_num(matrix.times, nan=-np.inf), matrix.users))
+    from_newest = np.empty(len(matrix), int)
+    from_newest[order] = matrix.starts[1:][matrix.users] - np.arange(len(matrix))
+    return (from_newest <= count) & (np.diff(matrix.starts)[matrix.users] >= 2 * count)
+
+
+def split(matrix: RatingMatrix, held: Array, max_users: int) -> tuple[RatingMatrix, list[Trial]]:
+    """Return the training matrix, and a trial for a sample of the users with held-out ratings."""
+    remains = np.bincount(matrix.users[~held], minlength=matrix.user_count) > 0
+    renumbered = np.where(remains, remains.cumsum() - 1, -1)
+    users = np.random.default_rng(0).permutation(np.unique(matrix.users[held]))[:max_users]
+    trials = []
+    for user in np.sort(users):
+        history, hidden = matrix.history(user), held[matrix.starts[user] : matrix.starts[user + 1]]
+        trials.append(Trial(int(renumbered[user]), history.select(~hidden), history.select(hidden)))
+    return matrix.select(~held), trials
+
+
+def score_ndcg(hits: Array, liked_counts: Array) -> Array:
+    """NDCG for each row of (users, places) hits."""
+    gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
+    return hits @ gains / gains.cumsum()[np.minimum(liked_counts, len(gains)) - 1]

@@ -1,0 +1,76 @@
+"""The ratings to evaluate on: the site's own, or files that are read without being stored."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ratings.catalogue import ItemRecord
+from ratings.importing.movielens import open_dataset
+from ratings.importing.report import Report
+from ratings.importing.rows import ITEMS, RATINGS, item_parser, rating_parser
+from ratings.importing.tables import Source, Table, open_table
+from ratings.merging import stage
+from ratings.models import Scale
+from recommender.engine.arrays import Array
+from recommender.engine.matrix import RatingMatrix
+from recommender.reading import to_levels
+from recommender.training.export import read_categories, read_items, read_matrix
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Data:
+    matrix: RatingMatrix
+    categories: list[Array]
+    scale: Scale
+    folds: Array  # for each rating in the matrix, the fold that tests it
+
+
+def read_site() -> Data:
+    index = read_items()
+    matrix = read_matrix(index)
+    return Data(matrix, list(read_categories(index).values()), Scale.load(), _deal(len(matrix)))
+
+
+def read_movielens(path: Path, scale: Scale | None) -> Data:
+    dataset = open_dataset(path)
+    items = Report().read(dataset.items, dataset.parse_item)
+    # GroupLens's own folds for MovieLens 100K are consecutive fifths of its u.data.
+    in_order = dataset.ratings.source.path.name == "u.data"
+    return _read(dataset.ratings, items, scale or dataset.scale, in_order)
+
+
+def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data:
+    records: Iterable[ItemRecord] = ()
+    if items:
+        table = open_table(Source(items), ITEMS)
+        records = Report().read(table, item_parser(table))
+    return _read(open_table(ratings, RATINGS), records, scale or Scale(), folds_in_order=False)
+
+
+def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_order: bool) -> Data:
+    positions: dict[str, int] = defaultdict(lambda: len(positions))
+    members = defaultdict(set)
+    for record in items:
+        position = positions[record["external_id"]]
+        for name in record.get("categories", ()):
+            members[name].add(position)
+    with stage(Report().read(ratings, rating_parser(ratings, scale, scale))) as staged:
+        user_ids, item_ids, values, times = zip(*staged.read(), strict=True)
+    users = np.unique(user_ids, return_inverse=True)[1]
+    rated = np.array([positions[item_id] for item_id in item_ids])
+    levels = to_levels(np.array(values, float), scale)
+    matrix = RatingMatrix.build(users, rated, levels, np.array(times, float), len(positions))
+    folds = _deal(len(matrix))
+    if folds_in_order:
+        lines = np.lexsort((rated, users))
+        folds[np.lexsort((matrix.items, matrix.users))] = lines * FOLDS // len(lines)
+    return Data(matrix, [np.array(sorted(members[n])) for n in sorted(members)], scale, folds)
+
+
+def _deal(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count) % FOLDS

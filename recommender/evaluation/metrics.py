@@ -1,0 +1,85 @@
+"""Run one method on one split and measure it. docs/paper.md defines each figure."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.holdout import Trial, score_ndcg
+from recommender.engine.matrix import RatingMatrix
+from recommender.evaluation.datasets import Data
+from recommender.evaluation.methods import Builder, Method
+
+Figures = dict[str, float]
+
+
+def measure(
+    build: Builder, data: Data, matrix: RatingMatrix, trials: Sequence[Trial], length: int
+) -> Figures:
+    started = time.perf_counter()
+    method = build(matrix, data)
+    trained = time.perf_counter()
+    lists = [method.rank(trial, _unseen(trial, matrix.item_count), length) for trial in trials]
+    listed = time.perf_counter()
+    figures = _measure_errors(method, matrix, trials, lists, data.scale.span)
+    figures |= score_lists(lists, [trial.liked for trial in trials], length)
+    return figures | {
+        "Coverage": len(np.unique(np.concatenate(lists))) / matrix.item_count,
+        "Time (ms a list)": 1000 * (listed - trained) / len(trials),
+        "Training (s)": trained - started,
+    }
+
+
+def score_lists(lists: Sequence[Array], liked: Sequence[Array], length: int) -> Figures:
+    """Means over the users with a liked test item. Empty places, and empty lists, are misses."""
+    judged = [(listed, wanted) for listed, wanted in zip(lists, liked, strict=True) if len(wanted)]
+    if not judged:
+        return {}
+    hits = np.zeros((len(judged), length))
+    for row, (listed, wanted) in zip(hits, judged, strict=True):
+        row[: len(listed)] = np.isin(listed, wanted)
+    sizes = np.array([len(wanted) for _, wanted in judged])
+    precision, recall = hits.mean(), (hits.sum(axis=1) / sizes).mean()
+    return {
+        "Precision": precision,
+        "Recall": recall,
+        "F1": 2 * precision * recall / (precision + recall) if precision else 0.0,
+        "ARHR": (hits @ (1 / np.arange(1, length + 1))).mean(),
+        "NDCG": score_ndcg(hits, sizes).mean(),
+    }
+
+
+def _unseen(trial: Trial, item_count: int) -> Array:
+    return np.bincount(trial.seen.items, minlength=item_count) == 0
+
+
+def _measure_errors(
+    method: Method,
+    matrix: RatingMatrix,
+    trials: Sequence[Trial],
+    lists: Sequence[Array],
+    span: float,
+) -> Figures:
+    if not matrix.has_values:
+        return {}
+    means = _average_items(matrix)
+    errors, recommended = [], []
+    for trial, listed in zip(trials, lists, strict=True):
+        rated = trial.hidden.select(~np.isnan(trial.hidden.levels))
+        predicted = method.predict(trial, rated.items)
+        errors.append(np.where(np.isnan(predicted), means[rated.items], predicted) - rated.levels)
+        recommended.append(np.isin(rated.items, listed))
+    everywhere = span * np.concatenate(errors)
+    figures: Figures = {}
+    for suffix, part in (("", everywhere), (", recommended", everywhere[np.hstack(recommended)])):
+        if len(part):
+            figures |= {f"MAE{suffix}": np.abs(part).mean(), f"MSE{suffix}": (part**2).mean()}
+    return figures
+
+
+def _average_items(matrix: RatingMatrix) -> Array:
+    """Each item's mean level, counting the overall mean as one more rating."""
+    valued = matrix.select(~np.isnan(matrix.levels))
+    totals = np.bincount(valued.items, valued.levels, matrix.item_count)
+    return (totals + valued.levels.mean()) / (valued.counts + 1)

@@ -1,0 +1,35 @@
+import pytest
+from django.core.management import CommandError
+from pgmpy.models import LinearGaussianBayesianNetwork
+from pgmpy.readwrite import BIFReader
+
+from ratings.models import Item
+from recommender.interchange import to_pgmpy
+from recommender.training.runs import train
+
+
+@pytest.mark.parametrize(
+    ("engine", "name", "read", "numbers"),
+    [
+        ("gaussian", "n.json", LinearGaussianBayesianNetwork.load, "beta"),
+        ("discrete", "n.bif", lambda path: BIFReader(path).get_model(), "values"),
+    ],
+)
+def test_pgmpy_reads_back_what_is_exported(rated, manage, tmp_path, engine, name, read, numbers):
+    stored = train(engine).networks.get(name="horror")
+    Item.objects.filter(external_id="horror1").update(external_id="a/b {table}; Ü")
+    Item.objects.filter(external_id="horror2").delete()
+
+    manage("export_network", "horror", "--output", tmp_path / name)
+
+    written, original = read(str(tmp_path / name)), to_pgmpy(stored)
+    assert {"item_horror0", "item_a_2f_b_20__7b_table_7d__3b__20__dc_"} < set(written.nodes)
+    assert set(written.edges) == set(original.edges) and len(written.edges) == stored.edge_count
+    for cpd in original.get_cpds():
+        found = getattr(written.get_cpds(cpd.variable), numbers)
+        assert found == pytest.approx(getattr(cpd, numbers))
+
+
+def test_an_unknown_network_is_refused_with_the_choices(trained, manage):
+    with pytest.raises(CommandError, match="comedy; horror; western"):
+        manage("export_network", "opera", "--output", "x.json")
