@@ -64,15 +64,22 @@ def open_dataset(path: Path) -> Dataset:
 
 
 def _list_files(path: Path) -> Files:
-    """The files at the top and one folder down, by name without any .gz."""
+    """The files at the top and in lone folders below it, by name without any .gz."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if not path.is_dir() and not zipfile.is_zipfile(path):
-        raise InputError(f"{path} is neither a folder nor a zip file.")
-    top: list[Path | zipfile.Path] = list((path if path.is_dir() else zipfile.Path(path)).iterdir())
+    try:
+        root = path if path.is_dir() else zipfile.Path(path)
+    except zipfile.BadZipFile:
+        raise InputError(f"{path} is neither a folder nor a complete zip file.") from None
+    return _list_folder(root)
+
+
+def _list_folder(folder: Path | zipfile.Path, depth: int = 2) -> Files:
+    top: list[Path | zipfile.Path] = list(folder.iterdir())
     folders = [entry for entry in top if entry.is_dir() and not entry.name.startswith(("_", "."))]
-    entries = [*(folders[0].iterdir() if len(folders) == 1 else []), *top]
-    return {entry.name.lower().removesuffix(".gz"): entry for entry in entries}
+    # Windows unpacks ml-1m.zip to ml-1m/ml-1m, and people zip that up again.
+    below = _list_folder(folders[0], depth - 1) if depth and len(folders) == 1 else {}
+    return below | {entry.name.lower().removesuffix(".gz"): entry for entry in top}
 
 
 def _parse_100k_item(cells: list[str]) -> ItemRecord:
@@ -87,7 +94,8 @@ def _with_links(
         return parse
     links = open_table(Source(files["links.csv"]), _LINKS)
     item, imdb = links.positions["item"], links.positions["imdb"]
-    aliases = {row[item]: [f"imdb:tt{row[imdb]:0>7}"] for _, row in links if row[imdb]}
+    numbers = {row[item]: row[imdb].strip().removeprefix("tt") for _, row in links}
+    aliases = {id_: [f"imdb:tt{number:0>7}"] for id_, number in numbers.items() if number}
 
     def parse_with_alias(cells: list[str]) -> ItemRecord:
         record = parse(cells)

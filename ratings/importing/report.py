@@ -64,6 +64,18 @@ class Report:
             raise InputError("\n".join([summary, *self._list_rejections()]))
         if not accepted:
             raise InputError(f"Nothing was stored: {name} has no rows.")
+        self._note_guesses(table)
+
+    def _note_guesses(self, table: Table) -> None:
+        """Say what was assumed about the file, since a wrong guess can still parse."""
+        name, encoding = table.source.path.name, table.source.encoding or ""
+        if not encoding.lower().startswith(("utf", "ascii")):
+            self.notes.append(f"{name} was read as {encoding}: check any accented letters.")
+        if table.positions and not table.header:
+            self.notes.append(
+                f"{name} has no header: from line {table.lines_above + 1} on, "
+                f"it was read as {', '.join(table.positions)}."
+            )
         if table.ignored:
             self.notes.append(f"Columns not used in {name}: {', '.join(table.ignored)}.")
 

@@ -1,12 +1,20 @@
 """What the rows of an item file and of a rating file mean."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from ratings.catalogue import ItemRecord, check_item
 from ratings.errors import InputError
-from ratings.importing.cells import TimeReader, read_list, read_number, read_truth, read_year
+from ratings.importing.cells import (
+    ABSENT,
+    TimeReader,
+    read_list,
+    read_number,
+    read_truth,
+    read_year,
+)
 from ratings.importing.tables import Layout, Table
 from ratings.merging import RatingRow
 from ratings.models import Scale
@@ -17,23 +25,27 @@ _USER = (
     "visitorid uid username basket basketid orderid"
 )
 _ITEM = (
-    "item itemid movieid movie bookid book productid product filmid film parentasin asin sku "
-    "stockcode isbn trackid artistid iid"
+    "item itemid movieid bookid productid filmid parentasin asin sku stockcode isbn trackid "
+    "artistid iid"
 )
+_THING = "movie book product film"  # an id if the file has no better one, otherwise a title
 RATINGS = Layout(
     spellings={
         "user": _USER,
-        "item": _ITEM,
-        "rating": "rating ratings stars score bookrating overall",
-        "timestamp": "timestamp time date datetime ratedat createdat unixreviewtime invoicedate ts",
+        "item": f"{_ITEM} {_THING}",
+        "rating": "rating ratings stars score bookrating userrating myrating yourrating overall",
+        "timestamp": (
+            "timestamp time date datetime ratedat daterated ratingdate reviewdate createdat "
+            "unixreviewtime invoicedate orderdate purchasedate ts"
+        ),
     },
     required=["user", "item"],
     positional=["user", "item", "rating", "timestamp"],
 )
 ITEMS = Layout(
     spellings={
-        "item": f"{_ITEM} id",
-        "title": "title name movietitle booktitle productname label labels",
+        "item": f"{_ITEM} id {_THING}",
+        "title": f"title name movietitle booktitle productname itemname label labels {_THING}",
         "categories": "categories category genres genre",
         "year": "year releaseyear yearofpublication",
         "creator": "creator author authors bookauthor director artist brand",
@@ -61,7 +73,8 @@ def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
         texts = {column: cells[position] for column, position in table.positions.items()}
         record = {"external_id": texts.pop("item")}
         for column, text in texts.items():
-            record[column] = _ITEM_READERS.get(column, str.strip)(text)
+            if text is not ABSENT:
+                record[column] = _ITEM_READERS.get(column, str.strip)(text)
         return check_item(record)
 
     return parse
@@ -78,6 +91,8 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     @lru_cache(maxsize=1000)
     def read_value(text: str) -> float | None:
         value = read_number(text, "rating")
+        if declared.maximum >= 1000 and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text.strip()):
+            raise InputError(f"the comma in the rating {text!r} could mark thousands or decimals")
         try:
             return None if value is None else site.convert(declared.validate(value), declared)
         except InputError as error:

@@ -9,15 +9,17 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, cast
 
 import chardet
 
 from ratings.errors import InputError
+from ratings.importing.cells import ABSENT, is_number
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
+# Without "ascii", a plain sample passes for a Windows code page and garbles UTF-8 further down.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
 SEPARATORS = ["::", "\t", ";", ",", "|"]  # the first is least likely to be part of a value
 SAMPLE_BYTES = 16 << 20
 HEAD_LINES = 50  # how far down the header may stand
@@ -52,7 +54,8 @@ class Source:
             with self.path.open("rb") as file:
                 gzipped = self.path.name.lower().endswith(".gz")
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        # zipfile raises RuntimeError for a password, or a compression method that it lacks.
+        except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.path.name}: {cause}.") from None
 
@@ -63,7 +66,10 @@ class Source:
             guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
             self.encoding = guess["encoding"]
         if self.encoding is None:
-            raise InputError(f"{self.path.name} is not a text file. Save it as CSV.")
+            raise InputError(
+                f"{self.path.name} is not a text file. Unzip it, save it as CSV, "
+                "or name its encoding with --encoding."
+            )
         with self.open() as file:
             try:
                 text = io.TextIOWrapper(file, self.encoding, newline="")
@@ -79,7 +85,7 @@ class Source:
         for line in lines:
             if len(line) == MAX_LINE:
                 raise InputError(f"{self.path.name} has a line of over {MAX_LINE:,} characters.")
-            yield line if size else line.removeprefix("\ufeff")
+            yield line.removeprefix("\ufeff")  # files joined end to end have several
             size += len(line)
             if self.max_bytes and size > self.max_bytes:
                 raise InputError(f"{self.path.name} unpacks to over {self.max_bytes >> 20} MB.")
@@ -93,6 +99,7 @@ class Table:
     width: int
     header: list[str] = field(default_factory=list)
     lines_above: int = 0  # the header and anything before it
+    padded: bool = False  # spaces around cells are layout; otherwise they are data
 
     @property
     def ignored(self) -> list[str]:
@@ -101,20 +108,21 @@ class Table:
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row that is not blank with its line number, padded to the table's width."""
-        # Spaces around the header's names show that the file pads its cells; else they are data.
-        padded = any(name != name.strip() for name in self.header[1:])
+        header = [name.strip() for name in self.header] if self.padded else self.header
         lines = islice(self.source.read_lines(), self.lines_above, None)
-        for line, cells in _split(lines, self.separator, self.lines_above, padded):
+        for line, cells in _split(lines, self.separator, self.lines_above, self.padded):
             if line % 20_000 == 0:
                 self.source.on_progress(line)
-            if padded:
+            if self.padded:
                 cells = [cell.strip() for cell in cells]
-            if cells and (cells[0].strip() or "".join(cells).strip()) and cells != self.header:
+            if cells and (cells[0].strip() or "".join(cells).strip()) and cells != header:
                 if len(cells) < self.width:
-                    cells += [""] * (self.width - len(cells))
+                    cells += [ABSENT] * (self.width - len(cells))
                 yield line, cells
 
     def check_width(self, cells: list[str]) -> None:
+        if self.width > 1 and cells[1] is ABSENT:  # a footer, or a row with another separator
+            raise InputError(f"there is no {self.separator!r} between fields in {cells[0][:50]!r}")
         if len(cells) > self.width and any(cell.strip() for cell in cells[self.width :]):
             raise InputError(
                 f"{len(cells)} fields where {self.width} were expected; "
@@ -134,12 +142,8 @@ def open_table(source: Source, layout: Layout) -> Table:
     head = list(islice(source.read_lines(), HEAD_LINES))
     if not "".join(head).strip():
         raise InputError(f"{source.path.name} is empty.")
-    for number, line in enumerate(head, start=1):
-        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            header = _split_line(line, separator)
-            positions = _locate(header, layout, source.columns)
-            if positions.keys() >= {*layout.required, *source.columns}:
-                return Table(source, separator, positions, len(header), header, number)
+    if table := _with_header(source, layout, head):
+        return table
     if not source.columns and (table := _without_header(source, layout, head)):
         return table
     first = next(line.strip() for line in head if line.strip())
@@ -150,6 +154,30 @@ def open_table(source: Source, layout: Layout) -> Table:
     )
 
 
+def _with_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
+    """Take the line that names the most columns: a title may hold a word like `Product` too."""
+    tables = []
+    for number, line in enumerate(head, start=1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            header = _split_line(line, separator)
+            positions = _locate(header, layout, source.columns)
+            if not positions.keys() >= {*layout.required, *source.columns}:
+                continue
+            # One known word among or below numbers is a value, as in `7,Alien,Film`.
+            so_far = (cell for text in head[:number] for cell in _split_line(text, separator))
+            if len(positions) > 1 or source.columns or not any(map(is_number, so_far)):
+                padded = any(name != name.strip() for name in header[1:])
+                tables += [Table(source, separator, positions, len(header), header, number, padded)]
+    if not tables:
+        return None
+    table = max(tables, key=lambda table: len(table.positions))
+    names = [simplify(name) for name in table.header]
+    for position in table.positions.values():
+        if names.count(names[position]) > 1:
+            raise InputError(f"The header has two columns named {names[position]!r}.")
+    return table
+
+
 def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict[str, int]:
     names = [simplify(name) for name in header]
     choices = {column: [simplify(name)] for column, name in named.items()}
@@ -158,8 +186,6 @@ def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict
     positions: dict[str, int] = {}
     for column, spellings_ in choices.items():
         free = [s for s in spellings_ if s in names and names.index(s) not in positions.values()]
-        if free and names.count(free[0]) > 1:
-            raise InputError(f"The header has two columns named {free[0]!r}.")
         if free:
             positions[column] = names.index(free[0])
     return positions
@@ -168,16 +194,24 @@ def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict
 def _without_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
     lines = [line for line in head if line.strip()]
     separator = max(SEPARATORS, key=lambda s: sum(s in line for line in lines))
-    rows = [(n, _split_line(line, separator)) for n, line in enumerate(head)]
-    rows = [(n, cells) for n, cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
-    if not rows or not layout.positional:
-        return None
-    # A row of bare words above rows with digits is a header that we do not understand.
-    has_digits = [bool(re.search(r"\d", "".join(cells))) for _, cells in rows]
-    if _locate(rows[0][1], layout, {}) or (not has_digits[0] and any(has_digits)):
+    rows = [[cell for cell in _split_line(line, separator) if cell.strip()] for line in head]
+    # Lone words at the top are a title, but a lone number is a broken row, to be reported.
+    above = len(list(takewhile(lambda row: len(row) < 2 and not any(map(is_number, row)), rows)))
+    rows = [row for row in rows[above:] if len(row) > 1]
+    if not rows or not layout.positional or _is_header(rows[0], rows[1:], layout):
         return None
     positions = {column: n for n, column in enumerate(layout.positional)}
-    return Table(source, separator, positions, len(positions), lines_above=rows[0][0])
+    padded = all(cell.startswith(" ") for row in rows for cell in row[1:])
+    return Table(source, separator, positions, len(positions), lines_above=above, padded=padded)
+
+
+def _is_header(first: list[str], rest: list[list[str]], layout: Layout) -> bool:
+    """Tell a header that we do not understand from a first row of data."""
+    if any(map(is_number, first)):
+        return len(_locate(first, layout, {})) > 1
+    if _locate(first, layout, {}) or (rest and all(any(map(is_number, row)) for row in rest)):
+        return True
+    return not re.search(r"\d", "".join(first)) and bool(re.search(r"\d", "".join(chain(*rest))))
 
 
 def _split_line(line: str, separator: str) -> list[str]:
@@ -196,6 +230,8 @@ def _split(
     start = offset + 1
     try:
         for cells in reader:
+            if padded and any("\n" in cell or "\r" in cell for cell in cells):
+                raise csv.Error("it runs past the end of the line")  # only strict mode notices
             yield start, cells
             start = offset + reader.line_num + 1
     except csv.Error as error:

@@ -1,5 +1,6 @@
 import gzip
 import shutil
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
@@ -48,6 +49,15 @@ SAVED_AS = {
     "dotted": with_dates("13.03.2020", "01.04.2020"),
     "words": with_dates("13 March 2020", '"Apr 1, 2020"'),
     "compact": with_dates("20200313", "2020/04/01"),
+    "compact with times": with_dates("20200313000000", "202004010000"),
+    "weekdays": with_dates("Fri 13/03/2020", "Wed 01/04/2020"),
+    "spaced dates": with_dates("13 03 2020", "01 04 2020"),
+    "javascript": with_dates("Fri Mar 13 2020 01:00:00 GMT+0100 (CET)", "2020-03-31 19:00 UTC-5"),
+    "padded, no header": CLEAN.removeprefix(HEADER).replace(",", ", "),
+    "a title, no header": CLEAN.replace(HEADER, "Spring ratings\n"),
+    "two files joined": ("\ufeff" + CLEAN) * 2,
+    "two padded files joined": CLEAN.replace(",", ", ") * 2,
+    "a personal header": CLEAN.replace(HEADER, "User,Film,My Rating,Date Rated\n"),
 }
 
 
@@ -61,6 +71,12 @@ def test_a_file_as_people_save_it_gives_the_same_ratings(manage, write, form):
 def test_encodings_are_recognised(manage, write, encoding):
     manage("import_ratings", write(CLEAN, encoding=encoding))
     assert stored() == EXPECTED
+
+
+def test_an_accent_past_the_sample_is_never_garbled(manage, write, monkeypatch):
+    monkeypatch.setattr("ratings.importing.tables.SAMPLE_BYTES", len(HEADER))
+    with pytest.raises(CommandError, match="--encoding"):
+        manage("import_ratings", write(CLEAN))
 
 
 def test_gzip_and_a_named_encoding_and_column(manage, tmp_path):
@@ -81,6 +97,12 @@ def test_gzip_and_a_named_encoding_and_column(manage, tmp_path):
         ("u,i,3,2999-01-01", "in the future"),
         ("u,i,3,March", "not a date"),
         ("u,i,3,01/02/2020", "day or month first"),
+        ("u,i,3,10:30 01/02/2020", "day or month first"),
+        ("u,i,3,43903.4375", "spreadsheet's count of days"),
+        ("u,i,3,2020", "looks like a year"),
+        ("u,i,3,20201332", "not a date"),
+        ("u,i,3,2020-03-13 10:00 +99:00", "not a date"),
+        ("u;i;3", "no ',' between fields"),
         ("u,i,3,2020-01-01,extra", "5 fields where 4"),
     ],
 )
@@ -102,11 +124,61 @@ def test_a_bad_row_is_named_and_nothing_is_stored(manage, write, row, cause):
         (HEADER + "u,i,9,\n", "Nothing was stored"),
         ("kunde,artikel\n1,2\n", "--column user=HEADER"),
         (HEADER + 'u,"i,3,\nu,j,3,\n', "Line 2 .* quote"),
+        ('user, item\nu, "i\nu, j\n', "Line 2 .* quote"),
+        ("col1,col2\n1,2\n", "--column user=HEADER"),
+        ("user,item,Item\n1,2,3\n", "two columns named 'item'"),
     ],
 )
 def test_storing_nothing_is_never_a_success(manage, write, content, cause):
     with pytest.raises(CommandError, match=cause):
         manage("import_ratings", write(content), "--skip-invalid")
+
+
+def test_a_broken_first_row_is_not_taken_for_a_title(manage, write):
+    with pytest.raises(CommandError, match="line 1: the user id is empty"):
+        manage("import_ratings", write(",1,\n1,2,3\n"))
+
+
+def test_small_times_are_seconds_when_the_column_shows_it(manage, write):
+    manage("import_ratings", write(with_dates("5", "43903")))
+    assert {row[3] for row in stored()} == {5, 43903}
+
+
+def test_a_comma_is_ambiguous_on_a_scale_that_reaches_thousands(manage, write):
+    with pytest.raises(CommandError, match="thousands or decimals"):
+        manage("import_ratings", write('u,i,"1,200"\n'), "--scale=0:5000")
+
+
+def test_guesses_about_a_file_are_reported(manage, write):
+    output = manage("import_ratings", write(CLEAN.removeprefix(HEADER), encoding="cp1252"))
+    assert "1252" in output and "no header: from line 1 on, it was read as user, item" in output
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Product\n\nitem,title,categories\n7,Alien,Film\n",
+        "Movie: the full list,,\nitem,title,categories\n7,Alien,Film\n",
+        "id,movie,genres\n7,Alien,Film\n",
+        "product,sku,category\nAlien,7,Film\n",
+        "7,Alien,Film\n",
+    ],
+)
+def test_a_word_like_film_is_not_always_the_id_column(manage, write, content):
+    manage("import_items", write(content))
+    assert Item.objects.count() == 1 and describe("7") == ("Alien", ["Film"])
+
+
+@pytest.mark.parametrize("header", ["", "item,title,categories\n"])
+def test_a_short_row_erases_nothing(manage, write, header):
+    manage("import_items", write("1,Alien,Horror\n"))
+    manage("import_items", write(header + "1,Aliens\n"))
+    assert describe("1") == ("Aliens", ["Horror"])
+
+
+def test_a_footer_is_not_an_item(manage, write):
+    with pytest.raises(CommandError, match=r"line 3: .*'1 row exported'"):
+        manage("import_items", write("item,title\n1,Alien\n1 row exported\n"))
 
 
 def test_a_dry_run_reports_and_stores_nothing(manage, write):
@@ -177,3 +249,30 @@ def test_movielens_layouts(manage, write, tmp_path, layout, zipped):
     if layout == "latest":
         assert describe("2") == ("X", [])
         assert Item.objects.get(aliases__name="imdb:tt0114709").external_id == "1"
+
+
+def zip_up(path, layout, folder=""):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in MOVIELENS[layout].items():
+            archive.writestr(folder + name, content)
+    return path
+
+
+def test_a_download_two_folders_down(manage, tmp_path):
+    manage("import_dataset", zip_up(tmp_path / "ml.zip", "latest", "ml/ml/"))
+    assert describe("1") == ("Café (1995)", ["Action", "Comedy"])
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cause"),
+    [
+        (b"PK\1\2", b"XX\1\2", "complete zip"),  # the directory's signature
+        (b"\0\0\x08\0", b"\1\0\x08\0", "password"),  # the flags, then the method
+        (b"\0\0\x08\0", b"\0\0\x09\0", "compression method"),
+    ],
+)
+def test_an_unreadable_zip_is_explained(manage, tmp_path, good, bad, cause):
+    path = zip_up(tmp_path / "ml.zip", "1m")
+    path.write_bytes(path.read_bytes().replace(good, bad))
+    with pytest.raises(CommandError, match=cause):
+        manage("import_dataset", path)
