@@ -20,6 +20,7 @@ FORMAT = 1  # raise this when stored arrays change meaning: sites then retrain b
 CHUNK_BYTES = 4 << 20
 
 EXPORT = "export"
+EXTRAS = "extras"
 MODEL = "model"
 
 

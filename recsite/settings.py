@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 from csp.constants import NONE, SELF
 
+from recommender.engine import THREADS
 from recsite import data_folder
 
 env = environ.Env()
@@ -91,7 +92,7 @@ CELERY_BEAT_SCHEDULE = {
     "training": {"task": "recommender.tasks.tend_training", "schedule": 10},
 }
 RECSITE_ENGINE = os.environ.get("RECSITE_ENGINE") or "gaussian"
-TRAINING_THREADS = min(os.cpu_count() or 1, 8)
+TRAINING_THREADS = THREADS  # of `train`
 
 # Address and security
 

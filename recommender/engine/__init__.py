@@ -3,6 +3,7 @@
 Modules that learn load numba and SciPy; those that a web process needs load only NumPy.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from recommender.engine.contract import Engine
 
 ENGINES = ("gaussian", "discrete")
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 def load_engine(name: str) -> "Engine":

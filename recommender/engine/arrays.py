@@ -1,13 +1,29 @@
 """Dataclasses of arrays, to and from the flat dictionaries that are stored. No pickle."""
 
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from itertools import pairwise
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
 T = TypeVar("T")
 Array = np.ndarray
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """A list of integer arrays, in a form that can be stored."""
+
+    starts: Array
+    values: Array
+
+    @classmethod
+    def join(cls, arrays: Sequence[Array]) -> "Ragged":
+        return cls(np.cumsum([0, *map(len, arrays)]), np.concatenate([np.empty(0, int), *arrays]))
+
+    def split(self) -> list[Array]:
+        return [self.values[start:stop] for start, stop in pairwise(self.starts)]
 
 
 def flatten(record: Any, prefix: str = "") -> dict[str, Array]:

@@ -24,6 +24,8 @@ class Memberships:
     def affinity(self, history: History, item_count: int) -> Array:
         """For each item, between -1 and 1: what the person makes of its categories."""
         verdicts = np.zeros(item_count)
+        if not len(history):
+            return verdicts
         verdicts[history.items] = to_verdicts(history.levels)
         by_category = np.bincount(self.categories, verdicts[self.items])
         by_category = by_category / max(np.abs(by_category).max(initial=0), 1)

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from recommender.engine.arrays import Array
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.tastes import learn_directions
 
 MAX_MEMBERS = 2000  # bounds the time and memory of learning one network
 MAX_DISCOVERED = 20
-EMBEDDING_RANK = 16
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def group_items(
 
     An item that nobody has rated is in no group: there is nothing to learn about it.
     """
-    embed = cache(lambda: _embed(matrix))
+    embed = cache(lambda: learn_directions(matrix))
     rated = matrix.counts > 0
     loose = rated.copy()
     groups = []
@@ -56,14 +56,3 @@ def _split(items: Array, clusters: int, limit: int, embed: Callable[[], Array]) 
     if len(parts) == 1:  # the items cannot be told apart
         return np.array_split(items, math.ceil(len(items) / limit))
     return [piece for part in parts for piece in _split(part, 1, limit, embed)]
-
-
-def _embed(matrix: RatingMatrix) -> Array:
-    """Return (items, rank): unit vectors that are close for items with the same raters."""
-    from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
-
-    balanced = matrix.counts[matrix.items] * np.diff(matrix.starts)[matrix.users]
-    scaled = matrix.to_sparse((balanced**-0.5).astype(np.float32))
-    _, sizes, factors = randomized_svd(scaled, EMBEDDING_RANK, n_iter=3, random_state=0)
-    return normalize(factors.T * sizes)

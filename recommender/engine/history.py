@@ -9,11 +9,10 @@ from recommender.engine.arrays import Array
 
 LIKED = 0.75 - 1e-6  # the top quarter of the scale: four stars of five
 DISLIKED = 0.4  # below this, a rating is never offered as a reason
-LOWEST_STRENGTH = 0.2
-UNDATED = -1
+LOWEST_STRENGTH = 0.4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     items: Array  # item indexes, each at most once
     levels: Array  # 0 at the bottom of the scale and 1 at its top; NaN for a purchase
@@ -26,15 +25,15 @@ class History:
         return History(self.items[chosen], self.levels[chosen], self.times[chosen])
 
     @cached_property
-    def places(self) -> Array:
-        """How many distinct times are newer than each rating's: 0 for the newest, or UNDATED."""
-        dated = ~np.isnan(self.times)
-        distinct = np.unique(self.times[dated])
-        return np.where(dated, len(distinct) - 1 - distinct.searchsorted(self.times), UNDATED)
+    def ages(self) -> Array:
+        """How many ratings are newer than each; infinite if it is undated."""
+        undated = np.isnan(self.times)
+        dated = np.sort(self.times[~undated])
+        return np.where(undated, np.inf, len(dated) - dated.searchsorted(self.times, "right"))
 
 
 def to_strengths(levels: Array) -> Array:
-    """A rating as a node's value: 0.2 to 1 along the scale, 1 for a purchase. Unrated is 0."""
+    """A rating as a node's value: 0.4 to 1 along the scale, 1 for a purchase. Unrated is 0."""
     return LOWEST_STRENGTH + (1 - LOWEST_STRENGTH) * np.fmin(levels, 1)
 
 

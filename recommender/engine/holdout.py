@@ -1,6 +1,7 @@
 """Ways to set ratings aside for testing, and to score lists against them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,18 +20,23 @@ class Trial:
     seen: History
     hidden: History
 
-    @property
+    @cached_property
     def liked(self) -> Array:
         return self.hidden.items[is_liked(self.hidden.levels)]
 
 
-def hold_out_newest(matrix: RatingMatrix, count: int = 5) -> Array:
-    """Mask the newest ratings of each user who has twice as many. Ties fall at random."""
-    shuffle = np.random.default_rng(0).random(len(matrix))
-    order = np.lexsort((shuffle, np.nan_to_num(matrix.times, nan=-np.inf), matrix.users))
-    from_newest = np.empty(len(matrix), int)
-    from_newest[order] = matrix.starts[1:][matrix.users] - np.arange(len(matrix))
-    return (from_newest <= count) & (np.diff(matrix.starts)[matrix.users] >= 2 * count)
+def count_from_newest(matrix: RatingMatrix) -> Array:
+    """Number each user's ratings from 1 for the newest. Ties, and the undated, fall at random."""
+    changes = (np.diff(matrix.places, prepend=0) != 0) | (np.diff(matrix.users, prepend=0) != 0)
+    order = np.argsort(changes.cumsum() + np.random.default_rng(0).random(len(matrix)))
+    numbers = np.empty(len(matrix), int)
+    numbers[order] = matrix.starts[1:][matrix.users] - np.arange(len(matrix))
+    return numbers
+
+
+def hold_out_newest(matrix: RatingMatrix) -> Array:
+    """Mask the five newest ratings of each user who has ten or more."""
+    return (count_from_newest(matrix) <= 5) & (np.diff(matrix.starts)[matrix.users] >= 10)
 
 
 def split(matrix: RatingMatrix, held: Array, max_users: int) -> tuple[RatingMatrix, list[Trial]]:

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import UNDATED, History, to_strengths
+from recommender.engine.history import History, is_liked, to_strengths
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+UNDATED = -1
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,19 @@ class RatingMatrix:
         return not np.isnan(self.levels).all()
 
     @cached_property
+    def has_dates(self) -> bool:
+        """Whether any user has two ratings whose order is known."""
+        return bool(self.places.max(initial=0) > 0)
+
+    @cached_property
+    def like_shares(self) -> Array:
+        """The share of each item's ratings that are likes, drawn towards the overall share."""
+        likes = np.bincount(self.items, is_liked(self.levels), self.item_count)
+        return (likes + 5 * (likes.sum() + 1) / (len(self) + 1)) / (self.counts + 5)
+
+    @cached_property
     def places(self) -> Array:
-        """`History.places` for every user at once."""
+        """How many distinct times in its user's history are newer than each rating, or UNDATED."""
         steps = np.cumsum(np.diff(self.times, prepend=np.nan) != 0, dtype=np.int32)
         places = steps[self.starts[1:] - 1][self.users] - steps
         return np.where(np.isnan(self.times), np.int32(UNDATED), places)

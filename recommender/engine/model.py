@@ -10,6 +10,8 @@ from recommender.engine.contract import Ranker
 from recommender.engine.fallback import Memberships, score_fallback
 from recommender.engine.history import DISLIKED, History
 from recommender.engine.mapping import MappingTable
+from recommender.engine.stars import StarModel
+from recommender.engine.starters import Starters
 
 MAX_REASONS = 3
 
@@ -30,6 +32,10 @@ class Model:
     popularity: Array
     mapping: MappingTable
     ranker: Ranker | None = None
+    trusted: bool = True  # if not, popularity alone ranks
+    stars: StarModel | None = None
+    liking: float = 0  # the power of the probability of liking that multiplies each score
+    starters: Starters | None = None
 
     @property
     def item_count(self) -> int:
@@ -40,13 +46,17 @@ class Model:
     ) -> Ranking:
         """Return the best `count` eligible items, or all of them if there are fewer."""
         items, scores = np.empty(0, int), np.empty(0)
+        history = history if self.trusted else history.select(slice(0))
         known = self._keep_known(history)
         if self.ranker and len(known):
-            items, scores = self.ranker.rank(known, eligible[: self.item_count], count)
+            factors = eligible[: self.item_count] * self._weigh_liking(history, slice(-1))
+            items, scores = self.ranker.rank(known, factors, count)
         sources = ["network"] * len(items)
         if len(items) == count:
             return Ranking(items, scores, sources)
-        left = np.setdiff1d(np.flatnonzero(eligible), items, assume_unique=True)
+        left = eligible.copy()
+        left[items] = False
+        left = np.flatnonzero(left)
         affinity = memberships.affinity(history, len(eligible))
         popularity = np.pad(self.popularity, (0, len(eligible) - self.item_count))
         # Scaled to stay below the networks' last score, so that scores fall down the list.
@@ -61,12 +71,19 @@ class Model:
             return [[] for _ in items]
         known = self._keep_known(history)
         effects = self.ranker.explain(known, items) * ~(known.levels < DISLIKED)
+        effects *= np.reshape(self._weigh_liking(history, items), (-1, 1))
         best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
         rated, amounts = known.items[best], np.take_along_axis(effects, best, axis=1)
         return [
             [(item, amount) for item, amount in zip(*row, strict=True) if amount > 0]
             for row in zip(rated.tolist(), amounts.tolist(), strict=True)
         ]
+
+    def _weigh_liking(self, history: History, items: Array | slice) -> Array | float:
+        """The networks say what a person would choose; the stars, whether they would enjoy it."""
+        if not self.stars or not self.liking:
+            return 1.0
+        return self.stars.guess_liking(history, items) ** np.float32(self.liking)
 
     def _keep_known(self, history: History) -> History:
         known = history.items < self.item_count

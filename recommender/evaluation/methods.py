@@ -1,6 +1,7 @@
 """The methods that are compared. Each is built from the training ratings alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -10,10 +11,13 @@ from recommender.engine import ENGINES, load_engine
 from recommender.engine.arrays import Array, best_first
 from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.fallback import Memberships, score_popularity
-from recommender.engine.fitting import fit
+from recommender.engine.fitting import assemble, learn_networks
+from recommender.engine.grouping import group_items
 from recommender.engine.holdout import Trial
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.planning import make_plan
 from recommender.engine.settings import Settings
+from recommender.engine.star_learning import learn_stars
 from recommender.evaluation.datasets import Data
 
 
@@ -42,18 +46,25 @@ class Popularity:
 class Networks:
     """One of the site's engines, trained as `train` would."""
 
-    def __init__(self, engine: str, matrix: RatingMatrix, data: Data) -> None:
+    def __init__(self, name: str, matrix: RatingMatrix, data: Data) -> None:
         settings = Settings(scale_steps=len(data.scale.choices))
-        self.model = fit(load_engine(engine), matrix, data.categories, settings)
+        plan = make_plan(name, matrix, data.categories, settings, retune=True)
+        engine, groups = load_engine(name), group_items(matrix, data.categories)
+        networks = learn_networks(engine, matrix, groups, plan.settings)
+        # The paper's engine is judged on its own predictions, its posterior means.
+        self.stars = learn_stars(matrix) if name == "gaussian" else None
+        model = assemble(engine, networks, self.stars, matrix, plan.settings)
+        self.model = replace(model, trusted=plan.trusted)
         self.memberships = Memberships.build(data.categories)
 
     def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
         return self.model.rank(trial.seen, eligible, self.memberships, count).items
 
     def predict(self, trial: Trial, items: Array) -> Array:
-        if isinstance(self.model.ranker, DiscreteRanker):  # the paper's own prediction
+        if self.stars is None:
+            assert isinstance(self.model.ranker, DiscreteRanker)
             return self.model.ranker.expect(trial.seen, items)
-        return np.full(len(items), np.nan)
+        return self.stars.forecast(trial.seen, items).expected
 
 
 def pick_best(scores: Array, eligible: Array, count: int) -> Array:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.history import is_liked
 from recommender.engine.holdout import Trial, score_ndcg
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.stars import StarModel
 from recommender.evaluation.datasets import Data
-from recommender.evaluation.methods import Builder, Method
+from recommender.evaluation.methods import Builder, Method, Networks
 
 Figures = dict[str, float]
 
@@ -24,6 +26,8 @@ def measure(
     listed = time.perf_counter()
     figures = _measure_errors(method, matrix, trials, lists, data.scale.span)
     figures |= score_lists(lists, [trial.liked for trial in trials], length)
+    if isinstance(method, Networks) and method.stars:
+        figures |= _measure_uncertainty(method.stars, trials)
     return figures | {
         "Coverage": len(np.unique(np.concatenate(lists))) / matrix.item_count,
         "Time (ms a list)": 1000 * (listed - trained) / len(trials),
@@ -76,6 +80,22 @@ def _measure_errors(
         if len(part):
             figures |= {f"MAE{suffix}": np.abs(part).mean(), f"MSE{suffix}": (part**2).mean()}
     return figures
+
+
+def _measure_uncertainty(stars: StarModel, trials: Sequence[Trial]) -> Figures:
+    levels = np.concatenate([trial.hidden.levels for trial in trials])
+    forecasts = np.hstack([stars.forecast(trial.seen, trial.hidden.items) for trial in trials])
+    valued = ~np.isnan(levels)
+    levels, (_, low, high, chances) = levels[valued], forecasts[:, valued]
+    gaps = np.bincount((chances * 10).astype(int), chances - is_liked(levels))
+    return (
+        {
+            "Calibration error": np.abs(gaps).sum() / len(levels),
+            "In 80% interval": np.mean((low <= levels) & (levels <= high)),
+        }
+        if len(levels)
+        else {}
+    )
 
 
 def _average_items(matrix: RatingMatrix) -> Array:

@@ -50,6 +50,24 @@ class Migration(migrations.Migration):
                 ),
                 ("rating_count", models.PositiveIntegerField(default=0, verbose_name="ratings")),
                 ("settings", models.JSONField(blank=True, default=dict)),
+                (
+                    "tuned_on",
+                    models.JSONField(
+                        blank=True, default=list, help_text="How much data chose them."
+                    ),
+                ),
+                ("validation_users", models.PositiveIntegerField(default=0)),
+                ("ndcg", models.FloatField(blank=True, null=True, verbose_name="NDCG@10")),
+                (
+                    "popularity_ndcg",
+                    models.FloatField(blank=True, null=True, verbose_name="popularity's NDCG@10"),
+                ),
+                (
+                    "trusted",
+                    models.BooleanField(
+                        default=True, help_text="If not, popularity ranks instead."
+                    ),
+                ),
             ],
             options={
                 "ordering": ["-pk"],
@@ -88,11 +106,19 @@ class Migration(migrations.Migration):
                 ("deadline", models.DateTimeField(default=jobs.models.next_deadline)),
                 ("error", models.TextField(blank=True)),
                 (
-                    "stage",
-                    models.PositiveSmallIntegerField(
-                        choices=[(1, "Export"), (2, "Learn"), (4, "Publish")]
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("export", "Export the ratings"),
+                            ("tune", "Validate and tune"),
+                            ("stars", "Learn to predict ratings"),
+                            ("learn", "Learn networks"),
+                            ("publish", "Publish"),
+                        ],
+                        max_length=10,
                     ),
                 ),
+                ("stage", models.PositiveSmallIntegerField()),
                 ("label", models.CharField(max_length=300)),
                 (
                     "groups",
@@ -110,7 +136,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "ordering": ["pk"],
+                "ordering": ["stage", "pk"],
             },
         ),
         migrations.CreateModel(

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Sequence
 from typing import Self
 
 from django.db import models
@@ -29,6 +30,11 @@ class TrainingRun(models.Model):
     revision = models.CharField(max_length=40, blank=True, help_text="Of the data that it read.")
     rating_count = models.PositiveIntegerField("ratings", default=0)
     settings = models.JSONField(default=dict, blank=True)
+    tuned_on = models.JSONField(default=list, blank=True, help_text="How much data chose them.")
+    validation_users = models.PositiveIntegerField(default=0)
+    ndcg = models.FloatField("NDCG@10", null=True, blank=True)
+    popularity_ndcg = models.FloatField("popularity's NDCG@10", null=True, blank=True)
+    trusted = models.BooleanField(default=True, help_text="If not, popularity ranks instead.")
 
     objects = TrainingRunQuerySet.as_manager()
 
@@ -42,6 +48,15 @@ class TrainingRun(models.Model):
 
     def __str__(self) -> str:
         return f"Model {self.pk}" if self.status == Status.DONE else f"Run {self.pk}"
+
+    def describe_quality(self) -> str:
+        if self.ndcg is None:
+            return "There are too few raters to validate on, so default settings apply."
+        overruled = "" if self.trusted else " That is clearly worse, so popularity ranks instead."
+        return (
+            f"On held-out ratings of {self.validation_users:,} raters, NDCG@10 is {self.ndcg:.3f}"
+            f" against popularity's {self.popularity_ndcg:.3f}.{overruled}"
+        )
 
     @property
     def progress(self) -> float:
@@ -62,23 +77,35 @@ class StepQuerySet(JobQuerySet["Step"]):
 class Step(Job):
     """One Celery task's share of a run."""
 
-    class Stage(models.IntegerChoices):
-        EXPORT = 1
-        LEARN = 2
-        PUBLISH = 4
+    class Kind(models.TextChoices):
+        EXPORT = "export", "Export the ratings"
+        TUNE = "tune", "Validate and tune"
+        STARS = "stars", "Learn to predict ratings"
+        LEARN = "learn", "Learn networks"
+        PUBLISH = "publish", "Publish"
+
+    STAGES = {Kind.EXPORT: 1, Kind.TUNE: 2, Kind.STARS: 2, Kind.LEARN: 3, Kind.PUBLISH: 4}
 
     run = models.ForeignKey(TrainingRun, on_delete=models.CASCADE, related_name="steps")
-    stage = models.PositiveSmallIntegerField(choices=Stage)
+    kind = models.CharField(max_length=10, choices=Kind)
+    stage = models.PositiveSmallIntegerField()
     label = models.CharField(max_length=300)
     groups = models.JSONField(default=list, help_text="The positions of the networks to learn.")
 
     objects = StepQuerySet.as_manager()
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["stage", "pk"]
 
     def __str__(self) -> str:
         return self.label
+
+    @classmethod
+    def plan(
+        cls, run: TrainingRun, kind: Kind, label: str = "", groups: Sequence[int] = ()
+    ) -> Self:
+        label = label or kind.label
+        return cls(run=run, kind=kind, stage=cls.STAGES[kind], label=label, groups=list(groups))
 
 
 class StoredNetwork(models.Model):

@@ -1,17 +1,18 @@
-"""The one function behind every page, API route and command that recommends."""
+"""The ranked lists behind every page, API route and command."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.history import History
+from recommender.engine.model import Ranking
 from recommender.reading import fetch
 from recommender.serving.people import Person
-from recommender.serving.snapshot import Catalogue, Snapshot, current_snapshot
+from recommender.serving.predictions import Prediction, forecast
+from recommender.serving.snapshot import Snapshot, current_snapshot
 
 
 class Label(NamedTuple):
@@ -30,6 +31,7 @@ class Recommendation(NamedTuple):
     score: float
     source: str
     because: list[Reason]
+    prediction: Prediction | None
 
 
 class Recommendations(NamedTuple):
@@ -47,31 +49,47 @@ class Query:
 
 
 def recommend(person: Person, query: Query) -> Recommendations:
+    return _answer(current_snapshot(), person, query, evidence=person)
+
+
+def list_popular(person: Person, query: Query) -> Recommendations:
+    """The person decides only what is left out, and the predicted ratings."""
+    return _answer(current_snapshot(), person, query, evidence=Person())
+
+
+def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
+    """What someone who liked only this item would be offered."""
     snapshot = current_snapshot()
+    snapshot = replace(snapshot, model=replace(snapshot.model, trusted=True))
+    query = replace(query, excluded_ids=[item_id, *query.excluded_ids])
+    return _answer(snapshot, person, query, evidence=Person([(item_id, None, None)]))
+
+
+def choose_starters(person: Person, query: Query) -> list[int]:
+    """The keys of items for a new person to rate: widely known, and informative together."""
+    snapshot = current_snapshot()
+    model, end = snapshot.model, query.offset + query.limit
+    eligible = _find_eligible(snapshot, person, person.to_history(snapshot), query)
+    items = np.empty(0, int)
+    if model.starters:
+        items = model.starters.choose(eligible[: model.item_count], end)
+        eligible[items] = False
+    nobody = Person().to_history(snapshot)
+    rest = model.rank(nobody, eligible, snapshot.catalogue.memberships, end - len(items)).items
+    return snapshot.catalogue.index.item_ids[np.append(items, rest)[query.offset :]].tolist()
+
+
+def _answer(snapshot: Snapshot, person: Person, query: Query, evidence: Person) -> Recommendations:
     history = person.to_history(snapshot)
+    given = history if evidence is person else evidence.to_history(snapshot)
+    eligible = _find_eligible(snapshot, person, history, query)
+    memberships, end = snapshot.catalogue.memberships, query.offset + query.limit
+    ranking = snapshot.model.rank(given, eligible, memberships, end).skip(query.offset)
+    return Recommendations(snapshot.number, _describe(snapshot, ranking, given, history))
+
+
+def _find_eligible(snapshot: Snapshot, person: Person, history: History, query: Query) -> Array:
     catalogue = snapshot.catalogue
-    eligible = _find_eligible(catalogue, person, history, query)
-    model = snapshot.model
-    ranking = model.rank(history, eligible, catalogue.memberships, query.offset + query.limit)
-    items, scores, sources = ranking.skip(query.offset)
-    reasons = model.explain(history, items[: sources.count("network")])
-    labels = _read_labels(snapshot, {*items.tolist(), *(item for r in reasons for item, _ in r)})
-    results = [
-        Recommendation(
-            labels[item],
-            score,
-            source,
-            [Reason(labels[rated], amount) for rated, amount in because or () if rated in labels],
-        )
-        for item, score, source, because in zip_longest(
-            items.tolist(), scores.tolist(), sources, reasons
-        )
-        if item in labels  # unless it was deleted this very moment
-    ]
-    return Recommendations(snapshot.number, results)
-
-
-def _find_eligible(catalogue: Catalogue, person: Person, history: History, query: Query) -> Array:
     eligible = catalogue.visible.copy()
     if query.category_ids:
         wanted = np.isin(catalogue.category_ids, list(query.category_ids))
@@ -79,13 +97,35 @@ def _find_eligible(catalogue: Catalogue, person: Person, history: History, query
         eligible &= np.bincount(members, minlength=len(eligible)) > 0
     if not query.include_seen:
         eligible[history.items] = False
-    unwanted = catalogue.index.locate([*person.dismissed, *query.excluded_ids])
-    eligible[unwanted[unwanted >= 0]] = False
+    if person.dismissed or query.excluded_ids:
+        unwanted = catalogue.index.locate([*person.dismissed, *query.excluded_ids])
+        eligible[unwanted[unwanted >= 0]] = False
     return eligible
 
 
-def _read_labels(snapshot: Snapshot, items: Iterable[int]) -> dict[int, Label]:
-    items = list(items)
+def _describe(
+    snapshot: Snapshot, ranking: Ranking, given: History, history: History
+) -> list[Recommendation]:
+    items, scores, sources = ranking
+    reasons = snapshot.model.explain(given, items[: sources.count("network")])
+    reasons += [[]] * (len(items) - len(reasons))
+    labels = _read_labels(snapshot, [*items.tolist(), *(item for r in reasons for item, _ in r)])
+    predictions = forecast(snapshot, history, items)
+    rows = zip(items.tolist(), scores.tolist(), sources, reasons, predictions, strict=True)
+    return [
+        Recommendation(
+            labels[item],
+            score,
+            source,
+            [Reason(labels[rated], amount) for rated, amount in because if rated in labels],
+            prediction,
+        )
+        for item, score, source, because, prediction in rows
+        if item in labels  # unless it was deleted this very moment
+    ]
+
+
+def _read_labels(snapshot: Snapshot, items: list[int]) -> dict[int, Label]:
     positions = dict(zip(snapshot.catalogue.index.item_ids[items].tolist(), items, strict=True))
     keys = ", ".join(map(str, positions)) or "NULL"  # integers of our own
     rows = fetch(f"SELECT id, external_id, title FROM ratings_item WHERE id IN ({keys})")

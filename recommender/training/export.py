@@ -6,7 +6,7 @@ import numpy as np
 
 from ratings.catalogue import Membership
 from ratings.models import Category, Item, Rating, Scale
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, Ragged
 from recommender.engine.matrix import RatingMatrix
 from recommender.reading import ItemIndex, read_columns, to_levels
 
@@ -15,11 +15,9 @@ from recommender.reading import ItemIndex, read_columns, to_levels
 class Export:
     item_ids: Array
     matrix: RatingMatrix
-    group_starts: Array
-    group_members: Array
-
-    def members(self, group: int) -> Array:
-        return self.group_members[self.group_starts[group] : self.group_starts[group + 1]]
+    scale_steps: int
+    categories: Ragged
+    groups: Ragged
 
 
 def read_items() -> ItemIndex:

@@ -30,8 +30,8 @@ def start_run(engine: str | None = None) -> TrainingRun:
         try:
             with transaction.atomic():
                 run = TrainingRun.objects.create(engine=engine or settings.RECSITE_ENGINE)
-                run.steps.create(stage=Step.Stage.EXPORT, label="Export the ratings")
-                run.steps.create(stage=Step.Stage.PUBLISH, label="Publish")
+                kinds = [kind for kind in Step.Kind if kind != Step.Kind.LEARN]  # export adds those
+                Step.objects.bulk_create(Step.plan(run, kind) for kind in kinds)
                 return run
         except IntegrityError:
             logger.info("Another run started at the same moment")
@@ -44,7 +44,7 @@ def perform(step_id: int) -> list[int]:
     if step is None:
         return []
     with attempting(step):
-        WORK[Step.Stage(step.stage)](step)
+        WORK[Step.Kind(step.kind)](step)
     settle()
     ready = Step.objects.ready().filter(run=step.run_id)
     return list(ready.exclude(stage=step.stage, attempts=0).values_list("pk", flat=True))

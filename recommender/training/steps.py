@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,14 +14,27 @@ from ratings.merging import batched
 from ratings.models import Category, Revision, Scale
 from recommender import storage
 from recommender.engine import load_engine
+from recommender.engine.arrays import Ragged
 from recommender.engine.fitting import assemble
 from recommender.engine.grouping import Group, group_items
 from recommender.engine.settings import Settings
+from recommender.engine.stars import StarModel
+from recommender.engine.starters import Starters
+from recommender.engine.tastes import learn_starters
 from recommender.models import Publication, Step, StoredNetwork, TrainingRun
 from recommender.training.export import Export, read_categories, read_items, read_matrix
 
 SMALL_GROUP = 20  # groups with fewer members share a task
 SMALL_GROUPS_A_TASK = 25
+RETUNE_AFTER = 0.25  # the share by which the data may change before settings are chosen anew
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The parts of a model that do not depend on the engine."""
+
+    stars: StarModel | None = None
+    starters: Starters | None = None
 
 
 def export(step: Step) -> None:
@@ -31,24 +44,61 @@ def export(step: Step) -> None:
     matrix = read_matrix(index)
     categories = read_categories(index)
     groups = group_items(matrix, list(categories.values()))
-    settings = Settings(scale_steps=len(Scale.load().choices))
     networks = list(_describe(run, groups, list(categories)))
-    starts = np.cumsum([0, *(len(group.members) for group in groups)])
-    members = np.concatenate([np.empty(0, int), *(group.members for group in groups)])
+    data = Export(
+        index.item_ids,
+        matrix,
+        len(Scale.load().choices),
+        Ragged.join(list(categories.values())),
+        Ragged.join([group.members for group in groups]),
+    )
     with finishing(step):
-        storage.save(run.pk, storage.EXPORT, Export(index.item_ids, matrix, starts, members))
+        storage.save(run.pk, storage.EXPORT, data)
         StoredNetwork.objects.bulk_create(networks)
         Step.objects.bulk_create(_plan_learning(run, networks))
-        TrainingRun.objects.filter(pk=run.pk).update(
-            revision=str(revision), rating_count=len(matrix), settings=asdict(settings)
-        )
+        run.revision, run.rating_count = str(revision), len(matrix)
+        run.save(update_fields=["revision", "rating_count"])
+
+
+def tune(step: Step) -> None:
+    from recommender.engine.planning import make_plan  # loads numba, which web processes do not
+
+    run = step.run
+    data = _load_export(run.pk, run.token)
+    sizes = [
+        int(np.isfinite(a).sum())
+        for a in (data.matrix.items, data.matrix.levels, data.matrix.times)
+    ]
+    earlier = _find_reusable(run.engine, sizes)
+    start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
+    plan = make_plan(run.engine, data.matrix, data.categories.split(), start, retune=not earlier)
+    fields = {"settings": asdict(plan.settings), "trusted": plan.trusted}
+    if verdict := plan.verdict:
+        fields |= {
+            "tuned_on": earlier.tuned_on if earlier else sizes,
+            "validation_users": verdict.users,
+            "ndcg": verdict.ndcg,
+            "popularity_ndcg": verdict.popularity_ndcg,
+        }
+    with finishing(step):
+        TrainingRun.objects.filter(pk=run.pk).update(**fields)
+
+
+def learn_extras(step: Step) -> None:
+    from recommender.engine.star_learning import learn_stars
+
+    matrix = _load_export(step.run.pk, step.run.token).matrix
+    extras = Extras(learn_stars(matrix), learn_starters(matrix) if len(matrix) else None)
+    with finishing(step):
+        storage.save(step.run_id, storage.EXTRAS, extras)
 
 
 def learn(step: Step) -> None:
     run = step.run
     data = _load_export(run.pk, run.token)
     engine, settings = load_engine(run.engine), Settings(**run.settings)
-    networks = [engine.learn_network(data.matrix, data.members(n), settings) for n in step.groups]
+    members = data.groups.split()
+    networks = [engine.learn_network(data.matrix, members[n], settings) for n in step.groups]
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
             storage.save(run.pk, storage.network_bundle(position), network)
@@ -59,7 +109,10 @@ def publish(step: Step) -> None:
     run = step.run
     data = _load_export(run.pk, run.token)
     networks = [storage.load_network(run.pk, network.position) for network in run.networks.all()]
-    model = assemble(load_engine(run.engine), networks, data.matrix, Settings(**run.settings))
+    extras: Extras = storage.load(run.pk, storage.EXTRAS, Extras)
+    engine, settings = load_engine(run.engine), Settings(**run.settings)
+    model = assemble(engine, networks, extras.stars, data.matrix, settings)
+    model = replace(model, trusted=run.trusted, starters=extras.starters)
     _load_export.cache_clear()
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
@@ -69,12 +122,27 @@ def publish(step: Step) -> None:
         Publication.objects.filter(pk=Publication.load().pk).update(active=run)
 
 
-WORK = {Step.Stage.EXPORT: export, Step.Stage.LEARN: learn, Step.Stage.PUBLISH: publish}
+WORK = {
+    Step.Kind.EXPORT: export,
+    Step.Kind.TUNE: tune,
+    Step.Kind.STARS: learn_extras,
+    Step.Kind.LEARN: learn,
+    Step.Kind.PUBLISH: publish,
+}
 
 
 @lru_cache(maxsize=1)
 def _load_export(run_id: int, token: str) -> Export:
     return storage.load(run_id, storage.EXPORT, Export)
+
+
+def _find_reusable(engine: str, sizes: list[int]) -> TrainingRun | None:
+    """The last run, if its settings were tuned on about as many rows, values and dates."""
+    last = TrainingRun.objects.done().filter(engine=engine).first()
+    if last and last.tuned_on and last.trusted:
+        change = np.abs(np.subtract(sizes, last.tuned_on)).max()
+        return last if change <= RETUNE_AFTER * last.tuned_on[0] else None
+    return None
 
 
 def _describe(
@@ -105,4 +173,4 @@ def _plan_learning(run: TrainingRun, networks: Sequence[StoredNetwork]) -> Itera
     for task in [*tasks, *batched(small, SMALL_GROUPS_A_TASK)]:
         label = f"Learn {task[0].name}" + (f" and {len(task) - 1} more" if len(task) > 1 else "")
         groups = [network.position for network in task]
-        yield Step(run=run, stage=Step.Stage.LEARN, label=label, groups=groups)
+        yield Step.plan(run, Step.Kind.LEARN, label, groups)

@@ -66,7 +66,7 @@ def test_a_failing_task_ends_the_run_and_the_old_model_serves(trained, monkeypat
         steps.learn(step)
 
     monkeypatch.setattr(steps, "SMALL_GROUP", 1)
-    monkeypatch.setitem(steps.WORK, Step.Stage.LEARN, learn_unless_comedy)
+    monkeypatch.setitem(steps.WORK, Step.Kind.LEARN, learn_unless_comedy)
     with pytest.raises(CommandError, match="Learn comedy: MemoryError: too funny"):
         manage("train")
 

@@ -4,22 +4,24 @@ import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.gaussian.selection import select_strongest
 from recommender.engine.structure import NO_PARENT
 
 
 def search_parents(
-    products: Array, max_parents: int, min_gain: float
+    products: Array, max_parents: int, max_candidates: int, min_gain: float
 ) -> tuple[Array, Array, Array]:
     """Return the parents, weights and residual sums of squares of nodes in the given order.
 
-    Each node greedily takes the earlier node that most lowers its residual, for as long as
-    that lowers it by more than the fraction `min_gain`.
+    A node's candidates are the earlier nodes most correlated with it. It greedily takes the one
+    that most lowers its residual, for as long as that lowers it by over the fraction `min_gain`.
     """
     size = len(products)
     parents = np.full((size, max_parents), NO_PARENT, np.int32)
     weights = np.zeros((size, max_parents), np.float32)
     residuals = np.empty(size, np.float32)
-    _search(products, products.diagonal().copy(), min_gain, parents, weights, residuals)
+    squares = products.diagonal().copy()
+    _search(products, squares, max_candidates, min_gain, parents, weights, residuals)
     return parents, weights, residuals
 
 
@@ -27,48 +29,64 @@ def search_parents(
 def _search(
     products: Array,
     squares: Array,
+    max_candidates: int,
     min_gain: float,
     parents: Array,
     weights: Array,
     residuals: Array,
 ) -> None:
     size, max_parents = parents.shape
+    gains = np.empty(size, np.float32)
+    candidates = np.empty(max_candidates + 1, np.uint32)
+    taken = np.empty(max_parents, np.int64)  # the parents, as positions among the candidates
     # An incremental Cholesky factor: row k is parent k, less what the parents before it explain.
-    factor = np.empty((max_parents, size), np.float32)
-    covariance = np.empty(size, np.float32)  # of each candidate with the child, given the parents
-    variance = np.empty(size, np.float32)  # of each candidate, given the parents
+    factor = np.empty((max_parents, max_candidates), np.float32)
+    row = np.empty(max_candidates, np.float32)
+    covariance = np.empty_like(row)  # of each candidate with the child, given the parents
+    variance = np.empty_like(row)  # of each candidate, given the parents
     for child in range(size):
         for j in range(child):
-            covariance[j] = products[child, j]
-            variance[j] = squares[j]
-        residual = squares[child]
-        count = 0
-        while count < max_parents:
-            best, gain = NO_PARENT, np.float32(min_gain * residual)
-            for j in range(child):
-                if covariance[j] * covariance[j] > gain * variance[j]:
-                    best, gain = j, covariance[j] * covariance[j] / variance[j]
-            if best == NO_PARENT:
+            gains[j] = products[child, j] * products[child, j] / squares[j]
+        width = select_strongest(gains[:child], candidates)
+        for j in range(width):
+            covariance[j], variance[j] = products[child, candidates[j]], squares[candidates[j]]
+            gains[j] = covariance[j] * covariance[j] / variance[j]
+        residual, count = squares[child], 0
+        while count < min(max_parents, width):
+            best = _find_largest(gains[:width])
+            if gains[best] <= min_gain * residual:
                 break
-            row = factor[count]
-            for j in range(child):
-                row[j] = products[best, j]
+            residual -= gains[best]
+            source = products[candidates[best]]
+            for j in range(width):
+                row[j] = source[candidates[j]]
             for k in range(count):
                 overlap = factor[k, best]
-                for j in range(child):
+                for j in range(width):
                     row[j] -= overlap * factor[k, j]
             scale = np.float32(1) / np.sqrt(variance[best])
             loading = covariance[best] * scale
-            for j in range(child):
-                row[j] *= scale
-                covariance[j] -= loading * row[j]
-                variance[j] -= row[j] * row[j]
             variance[best] = 1e30  # never chosen twice
-            parents[child, count], weights[child, count] = best, loading
-            residual -= gain
+            for j in range(width):
+                factor[count, j] = part = row[j] * scale
+                covariance[j] -= loading * part
+                variance[j] -= part * part
+                gains[j] = covariance[j] * covariance[j] / variance[j]
+            taken[count] = best
+            parents[child, count], weights[child, count] = candidates[best], loading
             count += 1
         residuals[child] = residual
         for k in range(count - 1, -1, -1):  # back-substitution turns loadings into weights
+            weight = weights[child, k]
             for later in range(k + 1, count):
-                weights[child, k] -= factor[k, parents[child, later]] * weights[child, later]
-            weights[child, k] /= factor[k, parents[child, k]]
+                weight -= factor[k, taken[later]] * weights[child, later]
+            weights[child, k] = weight / factor[k, taken[k]]
+
+
+@numba.njit(cache=True, nogil=True)
+def _find_largest(gains: Array) -> int:
+    """An argmax that vectorises: the largest of the floats' bits with the position appended."""
+    bits, best = gains.view(np.int32), np.int64(0)
+    for j in range(len(bits)):
+        best = np.maximum(best, (np.int64(bits[j]) << 32) + j)
+    return int(best & 0xFFFFFFFF)

@@ -1,49 +1,53 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from recommender.engine.arrays import Array
 from recommender.engine.gaussian.k2 import search_parents
-from recommender.engine.gaussian.network import GaussianNetwork
+from recommender.engine.gaussian.links import average_links, derive_links
+from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.gaussian.ranker import GaussianRanker
 from recommender.engine.gaussian.statistics import choose_context, sum_products
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
+from recommender.engine.tastes import learn_tastes
 
-CONTEXT_SIZE = 400
 MAX_PARENTS = 48
+MAX_CANDIDATES = 160
 MIN_GAIN = 1e-6
-WIDTH = 200  # weights kept for each evidence item
+OWN_RIDGE = 1.0  # besides the ridge that all nodes share, each gets this share of its own square
 
 
 def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> GaussianNetwork:
-    context = choose_context(matrix, members, CONTEXT_SIZE)
+    share = min(0.3 + len(members) / 300, 1)  # a small group needs less context
+    context = choose_context(matrix, members, int(share * settings.context))
     nodes = matrix.by_popularity(np.concatenate([members, context]))
-    products = sum_products(matrix, nodes)
-    products[np.diag_indices(len(nodes))] += settings.ridge
-    parents, weights, residuals = search_parents(products, MAX_PARENTS, MIN_GAIN)
-    variances = residuals / matrix.user_count
-    return GaussianNetwork(nodes, np.isin(nodes, members), parents, weights, variances)
+    is_member = np.isin(nodes, members)
+    products, follows = sum_products(matrix, nodes)
+    products[np.diag_indices(len(nodes))] += settings.ridge + OWN_RIDGE * products.diagonal()
+    parents, weights, residuals = search_parents(products, MAX_PARENTS, MAX_CANDIDATES, MIN_GAIN)
+    links = derive_links(nodes, np.flatnonzero(is_member), parents, weights, residuals, follows)
+    return GaussianNetwork(nodes, is_member, parents, weights, residuals / matrix.user_count, links)
 
 
 def compile_ranker(
     networks: Sequence[GaussianNetwork], matrix: RatingMatrix, settings: Settings
 ) -> GaussianRanker:
-    """Average each item's posterior mean over the networks in which it is a member."""
-    size = matrix.item_count
-    shares = np.bincount(np.concatenate([network.members for network in networks]), minlength=size)
-    blend = sparse.csr_array((size, size), dtype=np.float32)
-    for network in networks:
-        blanket = network.blanket_weights() / shares[network.members]
-        rows, columns = np.nonzero(blanket)
-        places = (network.nodes[rows], network.members[columns])
-        blend += sparse.csr_array((blanket[rows, columns], places), shape=blend.shape)
-    width = min(WIDTH, size)
-    targets, weights = np.zeros((size, width), np.int32), np.zeros((size, width), np.float32)
-    for item in range(size):
-        row = slice(blend.indptr[item], blend.indptr[item + 1])
-        kept = np.argsort(-np.abs(blend.data[row]), kind="stable")[:width]
-        targets[item, : len(kept)] = blend.indices[row][kept]
-        weights[item, : len(kept)] = blend.data[row][kept]
-    return GaussianRanker(targets, weights, settings.memory)
+    tastes = learn_tastes(matrix, settings.taste_rank) if settings.taste_weight else None
+    return mix(average_links(networks, matrix.item_count), tastes, matrix, settings)
+
+
+def mix(
+    links: Links, tastes: Array | None, matrix: RatingMatrix, settings: Settings
+) -> GaussianRanker:
+    """Apply the settings that need no new networks."""
+    counts = matrix.counts.clip(1)
+    boosts = (counts / counts.max()) ** settings.fame
+    weights = links.weights[0] + settings.drift * links.weights[1:].sum(axis=0)
+    return GaussianRanker(
+        targets=links.targets,
+        weights=weights * boosts.astype(np.float32)[links.targets],
+        tastes=np.empty((matrix.item_count, 0), np.float32) if tastes is None else tastes,
+        gains=(settings.taste_weight * boosts * counts**0.5).astype(np.float32),
+        memory=settings.memory,
+    )

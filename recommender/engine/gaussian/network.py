@@ -1,13 +1,22 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from recommender.engine.arrays import Array
 from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
+
+
+@dataclass(frozen=True)
+class Links:
+    """Evidence x on row j adds x · weights[0, j, k] to the posterior mean of targets[j, k].
+
+    With dated ratings there is a second layer of weights, the drift. Padding has weight 0.
+    """
+
+    targets: Array  # (rows, width)
+    weights: Array  # (layers, rows, width)
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class GaussianNetwork:
     parents: Array  # (nodes, most parents) positions in `nodes`, padded with NO_PARENT
     weights: Array
     variances: Array
+    links: Links  # from each node to members, as item indexes
 
     @property
     def members(self) -> Array:
@@ -26,21 +36,6 @@ class GaussianNetwork:
 
     def list_edges(self) -> tuple[Array, Array, Array]:
         return list_edges(self.parents, self.weights)
-
-    def precision(self) -> Array:
-        """P = (I − A)ᵀ D⁻¹ (I − A), for weights A (row = child) and variances D."""
-        parents, children, weights = self.list_edges()
-        factor = np.eye(len(self.nodes), dtype=weights.dtype)
-        factor[children, parents] = -weights
-        factor /= np.sqrt(self.variances)[:, None]
-        return factor.T @ factor
-
-    def blanket_weights(self) -> Array:
-        """Return B, (nodes, members), with E[x_i | all other nodes] = Σ_j x_j B[j, i]."""
-        precision = self.precision()
-        blanket = precision / -precision.diagonal()
-        np.fill_diagonal(blanket, 0)
-        return blanket[:, self.is_member]
 
     def to_pgmpy(self, names: list[str]) -> "LinearGaussianBayesianNetwork":
         from pgmpy.factors.continuous import LinearGaussianCPD

@@ -3,40 +3,59 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.engine.arrays import Array, best_first
-from recommender.engine.history import UNDATED, History, to_strengths
+from recommender.engine.history import History
 
-NEUTRAL_STRENGTH = 0.3  # a rating below this counts against similar items
+# Evidence along the scale: one star of five counts against, and two for very little.
+EVIDENCE_LEVELS = np.array([0, 0.25, 0.5, 1])
+EVIDENCE_VALUES = np.array([-0.5, 0.15, 0.6, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
 
 
 @dataclass(frozen=True)
 class GaussianRanker:
-    """All the networks, averaged: score[targets[j, k]] += evidence_j · weights[j, k]."""
+    """All the networks in one linear map. Evidence x on item j adds to item i's score
+
+    x · (weights[j, k], where targets[j, k] = i)  +  x · (tastes[j] · tastes[i]) · gains[i]
+    """
 
     targets: Array  # (items, width)
     weights: Array  # (items, width), padded with 0
+    tastes: Array  # (items, rank); the rank is 0 if they do not help
+    gains: Array
     memory: float
 
-    def rank(self, history: History, eligible: Array, count: int) -> tuple[Array, Array]:
-        """Return up to `count` eligible items with a positive score, and their scores."""
-        terms = self.weights[history.items] * self.weigh(history)[:, None]
-        scores = np.bincount(self.targets[history.items].ravel(), terms.ravel(), len(eligible))
-        candidates = np.flatnonzero(eligible & (scores > 0))
-        best = candidates[best_first(scores[candidates], count)]
+    def rank(self, history: History, factors: Array, count: int) -> tuple[Array, Array]:
+        """Return up to `count` items whose score times their factor is positive, and that."""
+        evidence = self.weigh(history)
+        against = evidence < 0
+        scores = self._score(history.items[~against], evidence[~against])
+        if against.any():  # a dislike only ever lowers a score
+            scores += self._score(history.items[against], evidence[against]).clip(max=0)
+        scores *= factors
+        best = best_first(scores, min(count, int(np.count_nonzero(scores > 0))))
         return best, scores[best]
 
     def explain(self, history: History, items: Array) -> Array:
-        """Return (items, history): the terms whose sum is each item's score."""
-        slots = np.full(len(self.targets), -1)
+        """Return (items, history): each rating's term in each item's score."""
+        slots = np.full(len(self.targets), len(items), np.int32)  # a spare row takes the rest
         slots[items] = np.arange(len(items))
-        found = slots[self.targets[history.items]]
-        rated, column = np.nonzero(found >= 0)
-        terms = np.zeros((len(items), len(history)))
+        found = slots.take(self.targets[history.items])
+        rated, column = np.divmod(np.flatnonzero(found < len(items)), found.shape[1])
+        terms = self.tastes[items] @ self.tastes[history.items].T * self.gains[items, None]
         np.add.at(terms, (found[rated, column], rated), self.weights[history.items[rated], column])
         return terms * self.weigh(history)
 
     def weigh(self, history: History) -> Array:
         """Each rating as evidence: signed by how good it is, and fading with its age."""
-        signed = (to_strengths(history.levels) - NEUTRAL_STRENGTH) / (1 - NEUTRAL_STRENGTH)
-        recency = np.where(history.places == UNDATED, 0, np.exp(-history.places / self.memory))
-        return signed * (LASTING_WEIGHT + recency)
+        signed = np.interp(np.fmin(history.levels, 1), EVIDENCE_LEVELS, EVIDENCE_VALUES)
+        recency = np.exp(history.ages / -self.memory)
+        return (signed * (LASTING_WEIGHT + recency)).astype(np.float32)
+
+    def _score(self, items: Array, evidence: Array) -> Array:
+        terms = self.weights[items]
+        terms *= evidence[:, None]
+        scores = np.zeros(len(self.targets), np.float32)
+        if self.tastes.shape[1]:
+            scores = self.tastes @ (evidence @ self.tastes[items]) * self.gains
+        np.add.at(scores, self.targets[items].ravel(), terms.ravel())
+        return scores

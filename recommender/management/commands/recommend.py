@@ -11,7 +11,7 @@ from ratings.models import Category, Rater
 from recommender.serving.lists import Query, Recommendation, recommend
 from recommender.serving.people import Person
 
-HEADER = ["user", "item", "rank", "score", "title", "source", "because"]
+HEADER = ["user", "item", "rank", "score", "title", "source", "because", "predicted_rating"]
 FALLBACKS = {"popular": "popular", "category": "in a category that they like"}
 
 
@@ -46,12 +46,22 @@ class Command(SiteCommand):
         for rank, result in enumerate(results, start=1):
             titles = "; ".join(reason.item.title for reason in result.because)
             why = f"because of {titles}" if titles else FALLBACKS.get(result.source, "")
-            self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {result.score:6.3f}  {why}")
+            stars = f"{result.prediction.rating:4.1f}★  " if result.prediction else ""
+            self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 
 
 def _list_rows(raters: list[tuple[int, str]], query: Query) -> Iterator[list[object]]:
     for rater_id, user in tqdm(raters, unit=" users", disable=None, leave=False):
         for rank, result in enumerate(recommend(Person.load(rater_id), query).results, start=1):
             because = "|".join(reason.item.external_id for reason in result.because)
-            item = result.item
-            yield [user, item.external_id, rank, result.score, item.title, result.source, because]
+            item, stars = result.item, result.prediction and result.prediction.rating
+            yield [
+                user,
+                item.external_id,
+                rank,
+                result.score,
+                item.title,
+                result.source,
+                because,
+                stars,
+            ]

@@ -22,5 +22,5 @@ class Command(SiteCommand):
         seconds = (run.finished_at - run.started_at).total_seconds()
         return (
             f"Published model {run.pk} ({run.engine}): {run.networks.count():,} networks "
-            f"from {run.rating_count:,} ratings in {seconds:.1f} s."
+            f"from {run.rating_count:,} ratings in {seconds:.1f} s.\n{run.describe_quality()}"
         )

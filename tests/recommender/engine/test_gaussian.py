@@ -6,11 +6,17 @@ import pytest
 
 from recommender.engine.gaussian.k2 import search_parents
 from recommender.engine.gaussian.learning import compile_ranker, learn_network
+from recommender.engine.gaussian.selection import select_strongest
 from recommender.engine.gaussian.statistics import sum_products
 from recommender.engine.settings import Settings
-from tests.matrices import random_matrix
+from tests.matrices import from_dense, history, random_matrix
 
 SEEDS = range(4)
+
+
+def apply_links(network, observed, layer=0):
+    terms = network.links.weights[layer] * observed[:, None]
+    return np.bincount(network.links.targets.ravel(), terms.ravel(), 15)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -19,7 +25,7 @@ def test_posteriors_match_pgmpy(seed):
     names = [f"n{item}" for item in network.nodes]
     reference = network.to_pgmpy(names)
     observed = np.random.default_rng(seed).random(len(names))
-    posteriors = observed @ network.blanket_weights()
+    posteriors = apply_links(network, observed)[network.members]
 
     assert len(reference.edges) > 30
     for item, posterior in zip(network.members, posteriors, strict=True):
@@ -36,7 +42,7 @@ def test_k2_recovers_a_planted_structure(seed):
         for parent, weight in edges.items():
             samples[:, child] += weight * samples[:, parent]
 
-    parents, weights, residuals = search_parents(samples.T @ samples, 4, min_gain=0.002)
+    parents, weights, residuals = search_parents(samples.T @ samples, 4, 10, min_gain=0.002)
 
     for child in range(7):
         found = {p: w for p, w in zip(parents[child], weights[child], strict=True) if p >= 0}
@@ -47,7 +53,7 @@ def test_k2_recovers_a_planted_structure(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_k2_equals_greedy_least_squares(seed):
     samples = np.random.default_rng(seed).random((40, 12)).astype(np.float32)
-    parents, weights, _ = search_parents(samples.T @ samples, 3, min_gain=0)
+    parents, weights, _ = search_parents(samples.T @ samples, 3, 20, min_gain=0)
 
     def fit(columns):
         return np.linalg.lstsq(samples[:, columns], samples[:, 11])
@@ -62,32 +68,57 @@ def test_k2_equals_greedy_least_squares(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_sums_of_products_match_enumeration(seed):
     matrix = random_matrix(seed)
-    expected = np.zeros((15, 15))
+    expected, follows = np.zeros((2, 15, 15))
     for user in range(matrix.user_count):
-        history = matrix.history(user)
-        rows = zip(history.items, 0.2 + 0.8 * history.levels, history.places, strict=True)
+        own = matrix.history(user)
+        times = sorted({time for time in own.times if time >= 0})
+        places = [times.index(time) if time >= 0 else -1 for time in own.times]
+        rows = zip(own.items, 0.4 + 0.6 * own.levels, places, strict=True)
+        far = 0.2 * (len(own) * matrix.user_count / len(matrix)) ** -0.3
         for (i, x, p), (j, y, q) in itertools.product(list(rows), repeat=2):
             near = np.exp(-abs(p - q) / 6) if min(p, q) >= 0 else 0
-            expected[i, j] += (0.2 + 0.8 * near) * x * y
+            expected[i, j] += (far + 0.8 * near) * x * y
+            follows[i, j] += 0.8 * near * x * y * np.sign(q - p)
     nodes = np.array([9, 2, 14, 5, 0])
 
-    assert sum_products(matrix, nodes) == pytest.approx(expected[np.ix_(nodes, nodes)], rel=1e-4)
+    for found, sums in zip(sum_products(matrix, nodes), (expected, follows), strict=True):
+        assert found == pytest.approx(sums[np.ix_(nodes, nodes)], abs=1e-4)
     assert np.linalg.eigvalsh(expected).min() >= 0
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_ranker_averages_the_networks_and_its_terms_sum_to_the_score(seed):
-    matrix, settings = random_matrix(seed), Settings(ridge=1)
+    matrix, settings = random_matrix(seed), Settings(ridge=1, drift=0, fame=0, taste_weight=0)
     networks = [learn_network(matrix, g, settings) for g in (np.arange(10), np.arange(6, 15))]
     ranker = compile_ranker(networks, matrix, settings)
-    history = matrix.history(3)
+    own = matrix.history(3).select(matrix.history(3).levels > 0)
     evidence = np.zeros(15)
-    evidence[history.items] = ranker.weigh(history)
+    evidence[own.items] = ranker.weigh(own)
     posteriors = np.full((2, 15), np.nan)
     for row, network in zip(posteriors, networks, strict=True):
-        row[network.members] = evidence[network.nodes] @ network.blanket_weights()
+        row[network.members] = apply_links(network, evidence[network.nodes])[network.members]
 
-    items, scores = ranker.rank(history, np.ones(15, bool), 15)
+    items, scores = ranker.rank(own, np.ones(15, bool), 15)
 
     assert scores == pytest.approx(np.nanmean(posteriors, axis=0)[items], abs=1e-5)
-    assert ranker.explain(history, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
+    assert ranker.explain(own, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_selection_equals_sorting_even_with_ties(seed):
+    rng = np.random.default_rng(seed)
+    for room in (1, 7, 50, 200):
+        values = rng.integers(0, 3 ** (seed + 1), 100).astype(np.float32)
+        chosen = np.empty(room + 1, np.uint32)
+        found = chosen[: select_strongest(values, chosen)]
+        assert len(set(found)) == len(found)
+        assert sorted(values[found]) == sorted(values[values > 0])[-room:]
+
+
+def test_drift_prefers_the_sequel_to_the_prequel():
+    levels = np.full((40, 4), np.nan)
+    levels[:20, :3], levels[20:, 3] = 1, 1
+    matrix = from_dense(levels, times=np.tile(np.arange(4.0), (40, 1)))
+    ranker = compile_ranker([learn_network(matrix, np.arange(4), Settings())], matrix, Settings())
+    items, _ = ranker.rank(history({1: 1}), np.array([1, 0, 1, 1]), 1)
+    assert items.tolist() == [2]

@@ -1,0 +1,30 @@
+import numba
+import numpy as np
+
+from recommender.engine.arrays import Array
+
+
+@numba.njit(cache=True, nogil=True)
+def select_strongest(strengths: Array, chosen: Array) -> int:
+    """Fill `chosen` with the positions of the largest positive float32s; return how many.
+
+    Bisects on the floats' bits, which rise with their values. Counting vectorises, so this is
+    several times faster than a partition. `chosen` needs one spare place at its end.
+    """
+    bits, room = strengths.view(np.int32), len(chosen) - 1
+    low, high = -1, 0x7F800000 if len(bits) > room else 0  # at most `room` exceed `high`
+    while high - low > 1:
+        middle, above = (low + high) // 2, 0
+        for at in range(len(bits)):
+            above += bits[at] > np.int32(middle)
+        low, high = (middle, high) if above > room else (low, middle)
+        if above == room:
+            break
+    count = 0
+    for at in range(len(bits)):
+        chosen[count] = at
+        count += bits[at] > high
+    for at in range(len(bits) if high and count < room else 0):  # ties take what room is left
+        chosen[count] = at
+        count += bits[at] == high and count < room
+    return count

@@ -1,0 +1,87 @@
+"""Choose the settings that rank a site's held-out ratings best."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from recommender.engine import load_engine
+from recommender.engine.arrays import Array
+from recommender.engine.fitting import learn_networks
+from recommender.engine.gaussian.learning import mix
+from recommender.engine.gaussian.links import average_links
+from recommender.engine.gaussian.network import Links
+from recommender.engine.settings import Settings
+from recommender.engine.tastes import learn_tastes
+from recommender.engine.validation import Validation, is_ahead
+
+LADDERS: dict[str, tuple[Any, ...]] = {
+    "drift": (0, 0.25, 0.5, 1, 2),
+    "memory": (1, 2.5, 5, 12, 30),
+    "fame": (-0.3, -0.2, -0.1, 0, 0.1, 0.25, 0.5),
+    "liking": (0, 0.3, 0.7),
+    "taste_rank": (16, 128),
+    "taste_weight": (0, 0.05, 0.15, 0.5, 1.5, 5),
+    "ridge": (1.5, 4, 12, 35, 100, 300, 1000),
+    "context": (1000, 3000),
+}
+MARGIN = 1  # standard errors by which a step must win, so that noise seldom moves a setting
+ROUNDS = 2
+
+
+def tune(validation: Validation, start: Settings) -> Settings:
+    search = _Search(validation)
+    best = start
+    for _ in range(ROUNDS):
+        for name in search.list_names():
+            best = search.climb(best, name)
+    return best
+
+
+class _Search:
+    def __init__(self, validation: Validation) -> None:
+        self.validation, self.matrix = validation, validation.matrix
+        self.base = replace(validation.popularity_model(), trusted=True, stars=validation.stars)
+        self.score = cache(self._score)
+        self.learn_links = cache(self._learn_links)
+        self.learn_tastes = cache(lambda rank: learn_tastes(self.matrix, rank))
+
+    def list_names(self) -> list[str]:
+        needs = dict.fromkeys(["drift", "memory"], self.matrix.has_dates)
+        needs["liking"] = self.matrix.has_values
+        needs["context"] = bool(np.count_nonzero(self.matrix.counts) > 2000)
+        return [name for name in LADDERS if needs.get(name, True)]
+
+    def climb(self, settings: Settings, name: str) -> Settings:
+        """Move along one setting's ladder for as long as a step helps."""
+        while True:
+            best = max(self._step(settings, name), key=lambda other: self.score(other).mean())
+            if not is_ahead(self.score(best), self.score(settings), MARGIN):
+                return settings
+            settings = best
+
+    def _step(self, settings: Settings, name: str) -> Iterator[Settings]:
+        ladder = LADDERS[name]
+        rung = ladder.index(getattr(settings, name))
+        for value in (*ladder[max(rung - 1, 0) : rung], *ladder[rung + 1 : rung + 2]):
+            moved = replace(settings, **{name: value})
+            if name == "ridge":  # a stronger ridge favours famous items, which `fame` can undo
+                yield self.climb(moved, "fame")
+            else:
+                yield moved
+
+    def _score(self, settings: Settings) -> Array:
+        tastes = self.learn_tastes(settings.taste_rank) if settings.taste_weight else None
+        ranker = mix(
+            self.learn_links(settings.ridge, settings.context), tastes, self.matrix, settings
+        )
+        return self.validation.score(replace(self.base, ranker=ranker, liking=settings.liking))
+
+    def _learn_links(self, ridge: float, context: int) -> Links:
+        engine, groups = load_engine("gaussian"), self.validation.groups
+        networks = learn_networks(
+            engine, self.matrix, groups, Settings(context=context, ridge=ridge)
+        )
+        return average_links(networks, self.matrix.item_count)

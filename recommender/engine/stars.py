@@ -1,0 +1,104 @@
+"""Predicted ratings, from a Gaussian network with hidden parents.
+
+    level = mean + (1, b_u, z_u) · (c_i, 1, w_i) + noise
+
+for a person's bias b_u and taste z_u, and an item's bias c_i and loadings w_i. Unlike the
+ranking networks, it is learned from observed ratings only. See docs/model.md.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.history import History
+
+INTERVAL_Z = 1.2816  # the central 80% of a normal distribution
+CHOICE_PRIOR = 2  # how many choices it takes to settle half of what choices say about taste
+NOISE_PRIOR = 10  # ratings' worth of belief that a person is as noisy as everyone else
+
+
+class Forecast(NamedTuple):
+    """Levels, 0 to 1, for each item asked about."""
+
+    expected: Array
+    low: Array
+    high: Array
+    like_probability: Array
+
+
+@dataclass(frozen=True)
+class StarModel:
+    mean: float
+    noise: float  # its variance
+    like_threshold: float  # a level above this rounds to a liked rating
+    # (items + 1, size): the posterior of (c, 1, w). The last row stands for any unknown item.
+    item_means: Array
+    item_variances: Array
+    # The prior of (b, z) has the mean  prior_mean + Σ_rated choice_effects[i] / √(how many).
+    prior_mean: Array
+    choice_effects: Array
+    prior_covariance: Array
+    choice_covariance: Array  # of that mean between people: added while the choices are few
+
+    def forecast(self, history: History, items: Array) -> Forecast:
+        person, covariance, noise = self._recall(history)
+        means, variances = self._look_up(items)
+        features = means[:, 1:]
+        expected = self.mean + means[:, 0] + features @ person
+        variance = noise + variances[:, 0] + variances[:, 1:] @ (person**2 + covariance.diagonal())
+        spread = np.sqrt(variance + ((features @ covariance) * features).sum(axis=1))
+        chance = _normal_cdf((expected - self.like_threshold) / spread)
+        bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
+        return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
+
+    def guess_liking(self, history: History, items: Array | slice) -> Array:
+        """The probability of liking with one spread for all: quick enough for a whole catalogue."""
+        person, _, noise = self._recall(history)
+        margins = self.item_means[items] @ np.append(1, person).astype(np.float32)
+        return _normal_cdf((margins + (self.mean - self.like_threshold)) / float(noise) ** 0.5)
+
+    def _recall(self, history: History) -> tuple[Array, Array, float]:
+        """One list asks about the same history for its order, its reasons and its stars."""
+        if history not in self._people:
+            self._people[history] = self._infer_person(history)
+        return self._people[history]
+
+    @cached_property
+    def _people(self) -> WeakKeyDictionary[History, tuple[Array, Array, float]]:
+        return WeakKeyDictionary()
+
+    def _infer_person(self, history: History) -> tuple[Array, Array, float]:
+        """Return the posterior mean and covariance of (b, z), and this person's noise."""
+        effects = self.choice_effects.take(history.items, axis=0, mode="clip")
+        prior = self.prior_mean + effects.sum(axis=0) / max(len(history), 1) ** 0.5
+        doubt = CHOICE_PRIOR / (CHOICE_PRIOR + len(history))
+        precision = np.linalg.inv(self.prior_covariance + doubt * self.choice_covariance)
+        valued = ~np.isnan(history.levels)
+        means, variances = self._look_up(history.items[valued])
+        features, surprises = means[:, 1:], history.levels[valued] - self.mean - means[:, 0]
+        unsure = variances.sum(axis=0)
+        moments = features.T @ features + np.diag(unsure[1:])
+        covariance = np.linalg.inv(precision + moments / self.noise)
+        person = covariance @ (precision @ prior + surprises @ features / self.noise)
+        errors = surprises - features @ person
+        squares = (
+            errors @ errors + np.vdot(moments, covariance) + unsure[0] + unsure[1:] @ person**2
+        )
+        return (
+            person,
+            covariance,
+            (NOISE_PRIOR * self.noise + squares) / (NOISE_PRIOR + len(errors)),
+        )
+
+    def _look_up(self, items: Array) -> tuple[Array, Array]:
+        means, variances = self.item_means, self.item_variances
+        return means.take(items, axis=0, mode="clip"), variances.take(items, axis=0, mode="clip")
+
+
+def _normal_cdf(z: Array) -> Array:
+    """The logistic curve is within 0.01 of it, needs no SciPy, and here is never quite 0."""
+    return 1 / (1 + np.exp(-1.702 * z.clip(-8, 8)))

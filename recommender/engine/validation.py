@@ -1,0 +1,107 @@
+"""Judge a model on ratings that it has not seen, taken from the site's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.engine.arrays import Array, best_first
+from recommender.engine.fallback import Memberships, score_popularity
+from recommender.engine.grouping import Group, group_items
+from recommender.engine.history import is_liked
+from recommender.engine.holdout import LIST_LENGTH, Trial, count_from_newest, score_ndcg, split
+from recommender.engine.mapping import MappingTable
+from recommender.engine.matrix import RatingMatrix
+from recommender.engine.model import Model
+from recommender.engine.star_learning import learn_stars
+from recommender.engine.stars import StarModel
+
+MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
+MAX_USERS = 2000
+MAX_RATINGS = 1_000_000  # a larger site is sampled
+MAX_ITEMS = 25_000
+DEPTH = 30  # places scored when choosing settings: steadier than the ten that are reported
+
+
+@dataclass(frozen=True)
+class Verdict:
+    users: int
+    ndcg: float
+    popularity_ndcg: float
+    worse_than_popularity: bool  # by over two standard errors
+
+
+@dataclass(frozen=True)
+class Validation:
+    matrix: RatingMatrix  # without the held-out ratings
+    groups: list[Group]
+    memberships: Memberships
+    stars: StarModel | None
+    trials: list[Trial]
+
+    @classmethod
+    def prepare(cls, matrix: RatingMatrix, categories: Sequence[Array]) -> Self | None:
+        """Return None for a site that is too small."""
+        matrix = _sample(matrix)
+        training, trials = split(matrix, _hold_out(matrix), MAX_USERS)
+        if len(trials) < MIN_USERS:
+            return None
+        stars = learn_stars(training)
+        return cls(
+            training,
+            group_items(training, categories),
+            Memberships.build(categories),
+            stars,
+            trials,
+        )
+
+    def popularity_model(self) -> Model:
+        matrix = self.matrix
+        popularity = score_popularity(matrix.items, matrix.levels, 1, matrix.item_count)
+        return Model(popularity, MappingTable.build([], matrix.item_count), trusted=False)
+
+    def score(self, model: Model, depth: int = DEPTH) -> Array:
+        """Each user's NDCG."""
+        hits = np.zeros((len(self.trials), depth), bool)
+        eligible, wanted = np.ones(model.item_count, bool), np.zeros(model.item_count, bool)
+        for row, trial in zip(hits, self.trials, strict=True):
+            eligible[trial.seen.items], wanted[trial.liked] = False, True
+            items = model.rank(trial.seen, eligible, self.memberships, depth).items
+            row[: len(items)] = wanted[items]
+            eligible[trial.seen.items], wanted[trial.liked] = True, False
+        return score_ndcg(hits, np.array([len(trial.liked) for trial in self.trials]))
+
+    def judge(self, model: Model) -> Verdict:
+        ours, theirs = (self.score(m, LIST_LENGTH) for m in (model, self.popularity_model()))
+        worse = is_ahead(theirs, ours, standard_errors=2)
+        return Verdict(len(ours), float(ours.mean()), float(theirs.mean()), worse)
+
+
+def is_ahead(scores: Array, others: Array, standard_errors: float) -> bool:
+    """Compare two models' scores for the same users."""
+    lead = scores - others
+    return bool(lead.mean() > standard_errors * lead.std() / len(lead) ** 0.5)
+
+
+def _sample(matrix: RatingMatrix) -> RatingMatrix:
+    if np.count_nonzero(matrix.counts) > MAX_ITEMS:
+        common = np.zeros(matrix.item_count, bool)
+        common[best_first(matrix.counts, MAX_ITEMS)] = True
+        matrix = matrix.select(common[matrix.items])
+    if len(matrix) > MAX_RATINGS:
+        drawn = np.random.default_rng(0).random(matrix.user_count) < MAX_RATINGS / len(matrix)
+        matrix = matrix.select(drawn[matrix.users])
+    return matrix
+
+
+def _hold_out(matrix: RatingMatrix) -> Array:
+    """A fifth of some users' ratings: the newest, and at most five, if they are dated."""
+    lengths = np.diff(matrix.starts)
+    quotas = np.where(lengths > 2, (lengths + 2) // 5, 0)
+    dated = np.bincount(matrix.users, matrix.places > 0, matrix.user_count) > 0
+    held = count_from_newest(matrix) <= np.where(dated, quotas.clip(max=5), quotas)[matrix.users]
+    # Only a like can be scored. Longer histories are likelier to be drawn: they are the regulars.
+    users = np.unique(matrix.users[held & is_liked(matrix.levels)])
+    draws = np.random.default_rng(0).random(len(users)) / quotas[users].clip(max=3)
+    return held & np.isin(matrix.users, users[np.argsort(draws)[:MAX_USERS]])

@@ -1,0 +1,89 @@
+import csv
+
+import pytest
+from django.core.management import CommandError
+
+from ratings.catalogue import store_items
+from ratings.models import Category, Item, Scale
+from ratings.writing import store_ratings
+from recommender.serving.lists import Query, choose_starters, list_similar, recommend
+from recommender.serving.people import Person
+from recommender.serving.predictions import predict
+from recommender.training.runs import train
+from tests import club
+from tests.club import ids, key, person
+
+pytestmark = pytest.mark.django_db
+SIX_HATED = {f"horror{n}": 1 for n in range(6)}
+
+
+def mean_place_of_horror(someone):
+    query = Query(limit=50, excluded_ids=[key(item) for item in SIX_HATED])
+    offered = ids(recommend(someone, query).results)
+    return sum(place for place, item in enumerate(offered) if "horror" in item) / 6
+
+
+@pytest.mark.parametrize("likes", [{}, {"comedy0": 5}, {"horror11": 4, "western0": 5}])
+def test_dislikes_push_their_kind_down_and_are_never_a_reason(trained, likes):
+    hater = person(**likes, **SIX_HATED)
+    before, after = mean_place_of_horror(person(**likes)), mean_place_of_horror(hater)
+    assert after > before
+    reasons = {r.item.external_id for x in recommend(hater, Query(50)).results for r in x.because}
+    assert not reasons & set(SIX_HATED)
+
+
+def test_predictions_follow_the_persons_current_ratings(trained):
+    (fan,), (hater,) = (predict(person(horror0=v, horror1=v), [key("horror2")]) for v in (5, 1))
+    assert 1 <= fan.low < fan.rating < fan.high <= 5
+    assert fan.rating > hater.rating + 1 and fan.like_probability > 0.5 > hater.like_probability
+
+
+def test_a_new_item_is_reached_and_has_neighbours_before_any_training(trained):
+    store_items([{"external_id": "new", "categories": ["western"]}])
+    westerns = Query(limit=20, category_ids=Category.objects.ids_of(["western"]))
+    last = recommend(person(western0=5), westerns).results[-1]
+    assert (last.item.external_id, last.source) == ("new", "category") and last.prediction
+    assert all("western" in i for i in ids(list_similar(key("new"), Person(), Query()).results))
+
+
+def test_similar_items_come_from_the_networks(trained):
+    results = list_similar(key("comedy3"), Person(), Query(limit=5)).results
+    assert all("comedy" in r.item.external_id and r.source == "network" for r in results)
+    assert "comedy3" not in ids(results)
+
+
+def test_starters_cover_every_taste(trained):
+    chosen = Item.objects.filter(pk__in=choose_starters(Person(), Query(limit=6)))
+    assert set(chosen.values_list("categories__name", flat=True)) == set(club.GENRES)
+
+
+@pytest.mark.parametrize("scale", ["0.5:5", "0:10", "-10:10", "0:1"])
+def test_any_scale_works_with_purchases_and_undated_rows_mixed_in(scale):
+    scale = Scale.parse(scale)
+    scale.save()
+    store_items(club.ITEMS)
+    for n, (user, item, value, time) in enumerate(club.simulate()):
+        value = scale.maximum if value > 3 else scale.minimum
+        store_ratings([(user, item, None if n % 7 == 0 else value, None if n % 3 else time)])
+    train()
+    best = recommend(person(comedy0=scale.maximum, horror0=scale.minimum), Query()).results[0]
+    assert "comedy" in best.item.external_id
+    assert scale.minimum + 0.6 * scale.span < best.prediction.rating <= scale.maximum
+
+
+def test_a_purchases_only_site_shows_no_stars(manage, write):
+    store_ratings((user, item, None, time) for user, item, _, time in club.simulate())
+    train()
+    results = recommend(person(horror0=None), Query()).results
+    assert results[0].source == "network" and not any(r.prediction for r in results)
+    with pytest.raises(CommandError, match="no rating with a value"):
+        manage("predict", write("user,item\nmember0,horror0\n"), "--output", write(""))
+
+
+def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):
+    pairs = [["member0", "horror0"], ["nobody", "horror0"], ["member0", "nothing"]] * 2
+    path = write("user,item\n" + "".join(f"{user},{item}\n" for user, item in pairs))
+    manage("predict", path, "--output", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [[row["user"], row["item"]] for row in rows] == pairs
+    assert float(rows[0]["predicted_rating"]) > 4 and rows[:3] == rows[3:]
