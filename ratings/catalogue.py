@@ -1,7 +1,7 @@
 """The one way in which items and categories change in bulk, for the API, admin and importers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -57,6 +57,33 @@ def store_items(records: Iterable[ItemRecord]) -> Counts:
 def delete_from_catalogue(rows: QuerySet[Item] | QuerySet[Category]) -> None:
     rows.delete()
     Revision.advance("catalogue", "ratings")
+
+
+@transaction.atomic
+def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
+    if changed := items.exclude(hidden=hidden).update(hidden=hidden):
+        Revision.advance("catalogue")
+    return changed
+
+
+@transaction.atomic
+def assign(category: Category, item_ids: Iterable[int]) -> None:
+    rows = [Membership(category_id=category.pk, item_id=item_id) for item_id in item_ids]
+    Membership.objects.bulk_create(rows, batch_size=5000, ignore_conflicts=True)
+    Revision.advance("catalogue")
+
+
+@transaction.atomic
+def unassign(category: Category, items: QuerySet[Item]) -> None:
+    Membership.objects.filter(category=category, item__in=items.values("pk")).delete()
+    Revision.advance("catalogue")
+
+
+@transaction.atomic
+def merge_categories(categories: Sequence[Category], into: Category) -> None:
+    others = [category.pk for category in categories if category != into]
+    assign(into, Membership.objects.filter(category__in=others).values_list("item_id", flat=True))
+    delete_from_catalogue(Category.objects.filter(pk__in=others))
 
 
 def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:

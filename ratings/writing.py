@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
 from ratings.merging import Counts, RatingRow, stage
-from ratings.models import Item, Rater, Rating, Revision, Scale
+from ratings.models import Dismissal, Item, Rater, Rating, Revision, Scale
 
 CLOCK_TOLERANCE = 300  # seconds by which a client's clock may run ahead of ours
 EARLIEST_TIME = -2208988800  # the start of 1900
@@ -35,12 +36,34 @@ def rate(*, rater: Rater, item: Item, value: float | None) -> None:
 
 
 @transaction.atomic
-def erase(rows: QuerySet[Rating] | QuerySet[Rater]) -> int:
-    """Delete ratings, or raters with all that they said."""
+def erase(rows: QuerySet[Any]) -> int:
+    """Delete ratings, or raters or accounts with all that they said."""
     deleted, _ = rows.delete()
     if deleted:
         Revision.advance("ratings")
     return deleted
+
+
+def dismiss(pairs: Iterable[tuple[int, int]]) -> None:
+    """Each pair is a rater's key and an item's."""
+    rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in pairs]
+    Dismissal.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+@transaction.atomic
+def link_account(rater: Rater, account_id: int | None) -> None:
+    """Give an account a rater's history. What it rated under its own made-up id comes along."""
+    previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
+    if previous and previous.is_made_for_account:
+        rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
+        store_ratings([(rater.external_id, *row) for row in rows])
+        dismiss(
+            (rater.pk, item_id) for item_id in previous.dismissals.values_list("item", flat=True)
+        )
+        erase(Rater.objects.filter(pk=previous.pk))
+    elif previous:
+        Rater.objects.filter(pk=previous.pk).update(account=None)
+    Rater.objects.filter(pk=rater.pk).update(account=account_id)
 
 
 def is_scale_fixed() -> bool:

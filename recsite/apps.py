@@ -1,12 +1,19 @@
 from django.apps import AppConfig
+from django.contrib.admin import apps as admin_apps
 from django.core import checks
 
 from recsite.checks import check_settings
 
 
 class RecsiteConfig(AppConfig):
+    default = True
     name = "recsite"
     verbose_name = "Site"
 
     def ready(self) -> None:
         checks.register(check_settings, "recsite")
+
+
+class RecsiteAdminConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "recsite.admin_site.RecsiteAdminSite"

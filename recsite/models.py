@@ -4,6 +4,8 @@ from typing import Self
 
 from django.db import models
 
+from ratings.models import Singleton
+
 
 def _digest(secret: str) -> str:
     # A key has 256 random bits, so a fast hash protects it as well as a slow one would.
@@ -34,8 +36,36 @@ class ApiKey(models.Model):
         return self.name
 
     def issue(self) -> str:
-        """Save a new key and return it. It cannot be recovered afterwards."""
-        secret = f"rs_{secrets.token_urlsafe(32)}"
-        self.prefix, self.digest = secret[:8], _digest(secret)
+        """Save a new key and return it. Only this instance will ever know it."""
+        self.secret = f"rs_{secrets.token_urlsafe(32)}"
+        self.prefix, self.digest = self.secret[:8], _digest(self.secret)
         self.save()
-        return secret
+        return self.secret
+
+
+class SiteOptions(Singleton):
+    name = models.CharField(max_length=40, default="Recsite")
+    private = models.BooleanField(default=False, help_text="Visitors must sign in to see anything.")
+    open_sign_up = models.BooleanField(
+        "anyone may sign up", default=True, help_text="If not, staff make accounts under Users."
+    )
+    uploads_add_items = models.BooleanField(
+        default=False,
+        help_text="Rows of a person's uploaded history that match nothing become new items.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "site options"
+
+    def __str__(self) -> str:
+        return "Site options"
+
+
+class FormPost(models.Model):
+    """A recent use of a throttled form."""
+
+    key = models.CharField(max_length=100, db_index=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

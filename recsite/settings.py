@@ -17,17 +17,17 @@ DEBUG = env.bool("RECSITE_DEBUG", default=False)
 SECRET_KEY = os.environ.get("RECSITE_SECRET_KEY") or data_folder.read_secret_key()
 
 INSTALLED_APPS = [
+    "axes",
     "recsite",
     "recommender",
     "ratings",
-    "django.contrib.admin",
+    "recsite.apps.RecsiteAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "axes",
     "django_htmx",
     "rest_framework",
 ]
@@ -133,7 +133,17 @@ AXES_LOCKOUT_PARAMETERS = [["ip_address", "username"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
+AXES_CLIENT_IP_CALLABLE = "recsite.accounts.throttling.find_client_address"
+AXES_LOCKOUT_CALLABLE = "recsite.accounts.throttling.refuse"
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+
+SENDS_MAIL = bool(os.environ.get("EMAIL_URL"))
+if SENDS_MAIL:
+    vars().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("RECSITE_FROM_EMAIL") or f"recsite@{urlsplit(SITE_URL).hostname or 'localhost'}"
+)
 
 # API
 

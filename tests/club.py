@@ -7,6 +7,7 @@ from recommender.serving.people import Person
 
 GENRES = ["horror", "comedy", "western"]
 SIZE = 12
+PASSWORD = "correct horse"
 ITEMS = [
     {"external_id": f"{genre}{n}", "title": f"{genre.title()} {n}", "categories": [genre]}
     for genre in GENRES

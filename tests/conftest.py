@@ -32,6 +32,16 @@ def manage(db):
 
 
 @pytest.fixture
+def owner(django_user_model):
+    return django_user_model.objects.create_user("owner", "owner@example.com", club.PASSWORD)
+
+
+@pytest.fixture
+def other(django_user_model):
+    return django_user_model.objects.create_user("other", password=club.PASSWORD)
+
+
+@pytest.fixture
 def write(tmp_path):
     def write_file(content, name="file.csv", encoding="utf-8"):
         path = tmp_path / name

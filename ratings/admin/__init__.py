@@ -1,1 +1,1 @@
-from ratings.admin import catalogue  # noqa: F401
+from ratings.admin import catalogue, opinions  # noqa: F401

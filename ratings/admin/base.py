@@ -1,25 +1,89 @@
+"""Behaviour that the admin's classes share."""
+
+from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 
-from ratings.models import Revision
+from ratings.models import Rating, Revision
+
+LISTED_DELETIONS = 20
 
 
 class TrackedAdmin(admin.ModelAdmin):
     """Edits advance the revision, so they show on the site at once and lead to retraining."""
 
+    stamps = ["catalogue", "ratings"]  # which of the revision's stamps they advance
+    ratings_lookup = ""  # from Rating to this model, if deleting one deletes ratings
+    show_full_result_count = False
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if form.has_changed() or any(formset.has_changed() for formset in formsets):
-            Revision.advance("catalogue", "ratings")
+            Revision.advance(*self.stamps)
 
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         self.delete_queryset(request, self.model._default_manager.filter(pk=obj.pk))
 
     @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        queryset.delete()
-        Revision.advance("catalogue", "ratings")
+        self.model._default_manager.filter(pk__in=queryset.values("pk")).delete()
+        Revision.advance(*self.stamps)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Count the ratings that will go, where Django would load and list every one."""
+        counts = {str(self.opts.verbose_name_plural): len(objs)}
+        if self.ratings_lookup:
+            counts["ratings"] = Rating.objects.filter(
+                **{f"{self.ratings_lookup}__in": objs}
+            ).count()
+        return [str(obj) for obj in objs[:LISTED_DELETIONS]], counts, set(), []
+
+
+class FixedRowsAdmin(admin.ModelAdmin):
+    """For rows that the site makes and removes by itself."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+class SingletonAdmin(FixedRowsAdmin):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        page = f"admin:{self.opts.app_label}_{self.opts.model_name}_change"
+        return redirect(page, self.model.load().pk)
+
+
+class ReadOnlyAdmin(FixedRowsAdmin):
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+def ask_first(
+    model_admin: admin.ModelAdmin,
+    request: HttpRequest,
+    title: str,
+    make_form: Callable[[Any], forms.Form],
+    act: Callable[[dict[str, Any]], str],
+) -> HttpResponse | None:
+    """For an action that needs a form: show it, then act on its data and report the outcome."""
+    form = make_form(request.POST if "confirmed" in request.POST else None)
+    if form.is_valid():
+        model_admin.message_user(request, act(form.cleaned_data))
+        return None
+    carried = ("action", "select_across", "_selected_action")
+    context = model_admin.admin_site.each_context(request) | {
+        "title": title,
+        "opts": model_admin.opts,
+        "form": form,
+        "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
+    }
+    return TemplateResponse(request, "admin/ratings/ask_first.html", context)

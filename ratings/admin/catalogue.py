@@ -1,17 +1,120 @@
+from functools import partial
+from typing import Any
+
+from django import forms
 from django.contrib import admin
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
 
-from ratings.admin.base import TrackedAdmin
-from ratings.models import Category, Item
+from ratings import catalogue
+from ratings.admin.base import TrackedAdmin, ask_first
+from ratings.models import Alias, Category, Item
 
 
-@admin.register(Category)
+class ChooseCategoryForm(forms.Form):
+    category = forms.ModelChoiceField(Category.objects.all())
+
+    def __init__(self, data: Any, choices: QuerySet[Category] | None = None) -> None:
+        super().__init__(data)
+        if choices is not None:
+            self.fields["category"] = forms.ModelChoiceField(choices, label="Keep the name")
+
+
 class CategoryAdmin(TrackedAdmin):
+    """The recommender registers this, adding each category's network."""
+
+    list_display = ["name", "size"]
     search_fields = ["name"]
+    ordering = ["name"]
+    actions = ["merge"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Category]:
+        return super().get_queryset(request).annotate(size=Count("items"))
+
+    @admin.display(description="items", ordering="size")
+    def size(self, category: Any) -> str:
+        items = f"{reverse('admin:ratings_item_changelist')}?categories__id__exact={category.pk}"
+        return format_html('<a href="{}">{}</a>', items, f"{category.size:,}")
+
+    @admin.action(description="Merge selected categories", permissions=["delete"])
+    def merge(self, request: HttpRequest, categories: QuerySet[Category]) -> HttpResponse | None:
+        def act(data: dict[str, Any]) -> str:
+            catalogue.merge_categories(list(categories), into=data["category"])
+            return f"Merged into {data['category']}."
+
+        form = partial(ChooseCategoryForm, choices=categories)
+        return ask_first(self, request, "Merge categories", form, act)
+
+
+class AliasInline(admin.TabularInline):
+    model = Alias
+    extra = 0
+
+
+class ItemForm(forms.ModelForm):
+    external_id = forms.CharField(label="Id", max_length=200, strip=False)  # ids are exact
 
 
 @admin.register(Item)
 class ItemAdmin(TrackedAdmin):
-    list_display = ["__str__", "external_id", "hidden"]
+    form = ItemForm
+    ratings_lookup = "item"
+    list_display = ["name", "own_id", "year", "creator", "category_names", "hidden"]
     list_filter = ["hidden", "categories"]
     search_fields = ["title"]
+    search_help_text = "Words of the title, year or creator, or an exact id."
+    ordering = ["search_key", "pk"]
     autocomplete_fields = ["categories"]
+    inlines = [AliasInline]
+    actions = ["add_to_category", "remove_from_category", "hide", "show"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Item]:
+        return super().get_queryset(request).prefetch_related("categories")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        if search_term:
+            queryset = queryset.search(search_term) | queryset.filter(external_id=search_term)
+        return queryset, False
+
+    @admin.display(description="title", ordering="search_key")
+    def name(self, item: Item) -> str:
+        return str(item)
+
+    @admin.display(description="id", ordering="external_id")
+    def own_id(self, item: Item) -> str:
+        return item.external_id
+
+    @admin.display(description="categories")
+    def category_names(self, item: Item) -> str:
+        return ", ".join(category.name for category in item.categories.all())
+
+    @admin.action(description="Add selected items to a category", permissions=["change"])
+    def add_to_category(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
+        def act(data: dict[str, Any]) -> str:
+            catalogue.assign(data["category"], list(items.values_list("pk", flat=True)))
+            return f"The items are now in {data['category']}."
+
+        return ask_first(
+            self, request, f"Add {items.count():,} to a category", ChooseCategoryForm, act
+        )
+
+    @admin.action(description="Remove selected items from a category", permissions=["change"])
+    def remove_from_category(
+        self, request: HttpRequest, items: QuerySet[Item]
+    ) -> HttpResponse | None:
+        def act(data: dict[str, Any]) -> str:
+            catalogue.unassign(data["category"], items)
+            return f"The items are no longer in {data['category']}."
+
+        title = f"Remove {items.count():,} from a category"
+        return ask_first(self, request, title, ChooseCategoryForm, act)
+
+    @admin.action(description="Hide selected items", permissions=["change"])
+    def hide(self, request: HttpRequest, items: QuerySet[Item]) -> None:
+        self.message_user(request, f"{catalogue.set_hidden(items, True):,} hidden.")
+
+    @admin.action(description="Show selected items again", permissions=["change"])
+    def show(self, request: HttpRequest, items: QuerySet[Item]) -> None:
+        self.message_user(request, f"{catalogue.set_hidden(items, False):,} shown again.")

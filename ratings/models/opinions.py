@@ -1,22 +1,26 @@
+import re
 import uuid
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from ratings.models.catalogue import Item
+from ratings.models.site import Scale
 from ratings.text import MAX_ID_LENGTH
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
+ACCOUNT_PREFIX = "account-"
+
 
 class RaterQuerySet(models.QuerySet["Rater"]):
     def of(self, account: "User") -> "Rater":
         """The account's own rater. Its id is random, so no import can collide with it."""
-        defaults = {"external_id": f"account-{uuid.uuid4().hex}"}
+        defaults = {"external_id": f"{ACCOUNT_PREFIX}{uuid.uuid4().hex}"}
         return self.get_or_create(account=account, defaults=defaults)[0]
 
 
@@ -36,10 +40,31 @@ class Rater(models.Model):
     def __str__(self) -> str:
         return self.external_id
 
+    @property
+    def is_made_for_account(self) -> bool:
+        return bool(re.fullmatch(ACCOUNT_PREFIX + "[0-9a-f]{32}", self.external_id))
+
+
+class Tally(NamedTuple):
+    bars: list[tuple[float, int]]  # the scale's choices, highest first, and how many are nearest
+    peak: int
+    total: int
+    mean: float
+    unvalued: int
+
 
 class RatingQuerySet(models.QuerySet["Rating"]):
     def valued(self) -> Self:
         return self.filter(value__isnull=False)
+
+    def tally(self, scale: Scale) -> Tally:
+        counts = dict(self.values_list("value").annotate(models.Count("pk")))
+        unvalued, total = counts.pop(None, 0), sum(counts.values())
+        bars = dict.fromkeys(reversed(scale.choices), 0)
+        for value, count in counts.items():
+            bars[scale.round(value)] += count
+        mean = sum(value * count for value, count in counts.items()) / max(total, 1)
+        return Tally(list(bars.items()), max(bars.values()), total, mean, unvalued)
 
     def newest_first(self) -> Self:
         return self.order_by(models.F("timestamp").desc(nulls_last=True), "-pk")

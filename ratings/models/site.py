@@ -66,6 +66,10 @@ class Scale(Singleton):
         steps = min(max(round(self.span / self.step), 1), 20)
         return [round(self.minimum + self.span * n / steps, 9) for n in range(steps + 1)]
 
+    def round(self, value: float) -> float:
+        """The nearest choice. A rating converted from another scale may fall between two."""
+        return min(self.choices, key=lambda choice: abs(choice - value))
+
     def validate(self, value: float) -> float:
         if not self.minimum <= value <= self.maximum:
             raise InputError(f"the rating {value:g} is outside the scale {self}")

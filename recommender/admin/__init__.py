@@ -1,0 +1,1 @@
+from recommender.admin import categories, networks, runs  # noqa: F401

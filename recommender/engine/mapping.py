@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,11 @@ class MappingTable:
         for network, items in enumerate(members):
             bits[items, network // 8] |= 0x80 >> network % 8
         return cls(bits, len(members))
+
+    @cached_property
+    def is_unplaced(self) -> Array:
+        """For each item, whether no network holds it."""
+        return np.asarray(~self.bits.any(axis=1))
 
     def look_up(self, items: Array) -> Array:
         """Return (items, networks) of 0 and 1."""

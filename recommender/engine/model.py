@@ -14,6 +14,7 @@ from recommender.engine.stars import StarModel
 from recommender.engine.starters import Starters
 
 MAX_REASONS = 3
+MIN_REASON = 0.2  # of the strongest; anything less is more noise than explanation
 
 
 class Ranking(NamedTuple):
@@ -65,15 +66,22 @@ class Model:
         sources += np.where(affinity[best] > 0, "category", "popular").tolist()
         return Ranking(np.append(items, best), np.append(scores, fill[best]), sources)
 
-    def explain(self, history: History, items: Array) -> list[list[tuple[int, float]]]:
-        """For each item, the ratings that raised its score most. A dislike is never a reason."""
+    def explain(
+        self, history: History, items: Array, against: bool = False
+    ) -> list[list[tuple[int, float]]]:
+        """For each item, the ratings that raised its score most, or the dislikes that lowered it.
+
+        A dislike is never a reason for an item.
+        """
         if not self.ranker or not len(items):
             return [[] for _ in items]
         known = self._keep_known(history)
-        effects = self.ranker.explain(known, items) * ~(known.levels < DISLIKED)
+        disliked = known.levels < DISLIKED
+        effects = self.ranker.explain(known, items) * (-1 * disliked if against else ~disliked)
         effects *= np.reshape(self._weigh_liking(history, items), (-1, 1))
         best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
         rated, amounts = known.items[best], np.take_along_axis(effects, best, axis=1)
+        amounts *= amounts >= MIN_REASON * amounts[:, :1].clip(0)
         return [
             [(item, amount) for item, amount in zip(*row, strict=True) if amount > 0]
             for row in zip(rated.tolist(), amounts.tolist(), strict=True)

@@ -148,6 +148,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("pinned", models.BooleanField(default=False, editable=False)),
                 (
                     "automatic",
                     models.BooleanField(default=True, verbose_name="retrain automatically"),
@@ -192,6 +193,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=250)),
                 ("member_count", models.PositiveIntegerField(verbose_name="items")),
+                ("typical_items", models.TextField(blank=True)),
                 ("edge_count", models.PositiveIntegerField(default=0, verbose_name="edges")),
                 (
                     "category",

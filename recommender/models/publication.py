@@ -11,6 +11,7 @@ class Publication(Singleton):
     active = models.ForeignKey(
         TrainingRun, on_delete=models.SET_NULL, null=True, editable=False, related_name="+"
     )
+    pinned = models.BooleanField(default=False, editable=False)  # by a roll-back
     automatic = models.BooleanField("retrain automatically", default=True)
     interval = models.PositiveIntegerField(
         "minutes between runs",

@@ -119,6 +119,7 @@ class StoredNetwork(models.Model):
         Category, models.DO_NOTHING, null=True, db_constraint=False, related_name="networks"
     )
     member_count = models.PositiveIntegerField("items")
+    typical_items = models.TextField(blank=True)
     edge_count = models.PositiveIntegerField("edges", default=0)
 
     class Meta:

@@ -46,6 +46,7 @@ class Query:
     category_ids: Collection[int] = ()  # any of these
     excluded_ids: Sequence[int] = ()
     include_seen: bool = False
+    only_ids: Sequence[int] | None = None
 
 
 def recommend(person: Person, query: Query) -> Recommendations:
@@ -65,36 +66,37 @@ def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
     return _answer(snapshot, person, query, evidence=Person([(item_id, None, None)]))
 
 
-def choose_starters(person: Person, query: Query) -> list[int]:
-    """The keys of items for a new person to rate: widely known, and informative together."""
+def weigh_up(person: Person, item_id: int) -> tuple[list[Reason], list[Reason]]:
+    """The person's other ratings that speak most for the item, and the dislikes against it."""
     snapshot = current_snapshot()
-    model, end = snapshot.model, query.offset + query.limit
-    eligible = _find_eligible(snapshot, person, person.to_history(snapshot), query)
-    items = np.empty(0, int)
-    if model.starters:
-        items = model.starters.choose(eligible[: model.item_count], end)
-        eligible[items] = False
-    nobody = Person().to_history(snapshot)
-    rest = model.rank(nobody, eligible, snapshot.catalogue.memberships, end - len(items)).items
-    return snapshot.catalogue.index.item_ids[np.append(items, rest)[query.offset :]].tolist()
+    history, items = person.to_history(snapshot), snapshot.catalogue.index.locate([item_id])
+    if not 0 <= items[0] < snapshot.model.item_count:
+        return [], []
+    others = history.select(history.items != items[0])
+    sides = [snapshot.model.explain(others, items, against)[0] for against in (False, True)]
+    labels = _read_labels(snapshot, [item for side in sides for item, _ in side])
+    return _label_reasons(sides[0], labels), _label_reasons(sides[1], labels)
 
 
 def _answer(snapshot: Snapshot, person: Person, query: Query, evidence: Person) -> Recommendations:
     history = person.to_history(snapshot)
     given = history if evidence is person else evidence.to_history(snapshot)
-    eligible = _find_eligible(snapshot, person, history, query)
+    eligible = find_eligible(snapshot, person, history, query)
     memberships, end = snapshot.catalogue.memberships, query.offset + query.limit
     ranking = snapshot.model.rank(given, eligible, memberships, end).skip(query.offset)
     return Recommendations(snapshot.number, _describe(snapshot, ranking, given, history))
 
 
-def _find_eligible(snapshot: Snapshot, person: Person, history: History, query: Query) -> Array:
+def find_eligible(snapshot: Snapshot, person: Person, history: History, query: Query) -> Array:
     catalogue = snapshot.catalogue
     eligible = catalogue.visible.copy()
     if query.category_ids:
         wanted = np.isin(catalogue.category_ids, list(query.category_ids))
         members = catalogue.memberships.items[wanted[catalogue.memberships.categories]]
         eligible &= np.bincount(members, minlength=len(eligible)) > 0
+    if query.only_ids is not None:
+        allowed = catalogue.index.locate(query.only_ids)
+        eligible &= np.bincount(allowed[allowed >= 0], minlength=len(eligible)) > 0
     if not query.include_seen:
         eligible[history.items] = False
     if person.dismissed or query.excluded_ids:
@@ -117,12 +119,16 @@ def _describe(
             labels[item],
             score,
             source,
-            [Reason(labels[rated], amount) for rated, amount in because if rated in labels],
+            _label_reasons(because, labels),
             prediction,
         )
         for item, score, source, because, prediction in rows
         if item in labels  # unless it was deleted this very moment
     ]
+
+
+def _label_reasons(reasons: list[tuple[int, float]], labels: dict[int, Label]) -> list[Reason]:
+    return [Reason(labels[item], amount) for item, amount in reasons if item in labels]
 
 
 def _read_labels(snapshot: Snapshot, items: list[int]) -> dict[int, Label]:

@@ -14,14 +14,11 @@ from django.utils import timezone
 from jobs.attempts import attempting
 from jobs.models import Status
 from ratings.models import Revision
-from recommender import storage
-from recommender.models import Chunk, Publication, Step, StoredNetwork, TrainingRun
+from recommender.models import Publication, Step, TrainingRun
 from recommender.training.steps import WORK
+from recommender.training.versions import prune
 
 logger = logging.getLogger(__name__)
-
-KEPT_MODELS = 5
-KEPT_RUNS = 100
 
 
 def start_run(engine: str | None = None) -> TrainingRun:
@@ -55,7 +52,7 @@ def settle() -> None:
     for step in Step.objects.filter(status=Status.FAILED, run__status=Status.RUNNING):
         fail(TrainingRun.objects.filter(pk=step.run_id), f"{step}: {step.error}")
     if not TrainingRun.objects.running().exists():
-        _prune()
+        prune()
 
 
 def fail(runs: QuerySet[TrainingRun], error: str) -> None:
@@ -111,14 +108,3 @@ def _perform_in_thread(step_id: int) -> list[int]:
         return perform(step_id)
     finally:
         connection.close()
-
-
-def _prune() -> None:
-    ended = TrainingRun.objects.exclude(status=Status.RUNNING)
-    kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
-    spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
-    Chunk.objects.filter(run__in=ended, bundle=storage.EXPORT).delete()
-    Chunk.objects.filter(run__in=spent).delete()
-    StoredNetwork.objects.filter(run__in=spent).delete()
-    Step.objects.filter(run__in=ended.done()).delete()
-    TrainingRun.objects.filter(pk__in=spent[KEPT_RUNS:]).delete()

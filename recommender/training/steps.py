@@ -11,21 +11,23 @@ from django.utils import timezone
 from jobs.attempts import SupersededError, finishing
 from jobs.models import Status
 from ratings.merging import batched
-from ratings.models import Category, Revision, Scale
+from ratings.models import Category, Item, Revision, Scale
 from recommender import storage
 from recommender.engine import load_engine
-from recommender.engine.arrays import Ragged
+from recommender.engine.arrays import Array, Ragged
 from recommender.engine.fitting import assemble
 from recommender.engine.grouping import Group, group_items
 from recommender.engine.settings import Settings
 from recommender.engine.stars import StarModel
 from recommender.engine.starters import Starters
 from recommender.engine.tastes import learn_starters
-from recommender.models import Publication, Step, StoredNetwork, TrainingRun
+from recommender.models import Step, StoredNetwork, TrainingRun
 from recommender.training.export import Export, read_categories, read_items, read_matrix
+from recommender.training.versions import activate
 
 SMALL_GROUP = 20  # groups with fewer members share a task
 SMALL_GROUPS_A_TASK = 25
+TYPICAL = 5  # items named in a network's description
 RETUNE_AFTER = 0.25  # the share by which the data may change before settings are chosen anew
 
 
@@ -44,7 +46,7 @@ def export(step: Step) -> None:
     matrix = read_matrix(index)
     categories = read_categories(index)
     groups = group_items(matrix, list(categories.values()))
-    networks = list(_describe(run, groups, list(categories)))
+    networks = list(_describe(run, groups, list(categories), index.item_ids))
     data = Export(
         index.item_ids,
         matrix,
@@ -119,7 +121,7 @@ def publish(step: Step) -> None:
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
             raise SupersededError
         storage.save(run.pk, storage.MODEL, storage.Version(data.item_ids, model))
-        Publication.objects.filter(pk=Publication.load().pk).update(active=run)
+        activate(run)
 
 
 WORK = {
@@ -146,7 +148,7 @@ def _find_reusable(engine: str, sizes: list[int]) -> TrainingRun | None:
 
 
 def _describe(
-    run: TrainingRun, groups: Sequence[Group], categories: Sequence[Category]
+    run: TrainingRun, groups: Sequence[Group], categories: Sequence[Category], item_ids: Array
 ) -> Iterator[StoredNetwork]:
     parts = Counter(group.category for group in groups)
     seen: Counter[int | None] = Counter()
@@ -156,7 +158,9 @@ def _describe(
         name = category.name if category else f"Cluster {seen[None]}"
         if category and parts[group.category] > 1:
             name += f", part {seen[group.category]}"
+        typical = Item.objects.in_bulk(keys := item_ids[group.members[:TYPICAL]].tolist())
         yield StoredNetwork(
+            typical_items="; ".join(str(typical[key]) for key in keys if key in typical),
             run=run,
             position=position,
             name=name,

@@ -30,4 +30,54 @@ class Migration(migrations.Migration):
                 "verbose_name": "API key",
             },
         ),
+        migrations.CreateModel(
+            name="FormPost",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(db_index=True, max_length=100)),
+                ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SiteOptions",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(default="Recsite", max_length=40)),
+                (
+                    "private",
+                    models.BooleanField(
+                        default=False, help_text="Visitors must sign in to see anything."
+                    ),
+                ),
+                (
+                    "open_sign_up",
+                    models.BooleanField(
+                        default=True,
+                        help_text="If not, staff make accounts under Users.",
+                        verbose_name="anyone may sign up",
+                    ),
+                ),
+                (
+                    "uploads_add_items",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Rows of a person's uploaded history that match nothing become new items.",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "site options",
+                "verbose_name_plural": "site options",
+            },
+        ),
     ]

@@ -1,9 +1,15 @@
 from django.urls import path
 
-from recsite.pages import views
+from recsite.pages import browse, home, items, mine, onboarding, opinions
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("browse/", views.browse, name="browse"),
-    path("items/<int:item_id>/rate/", views.rate, name="rate"),
+    path("", home.home, name="home"),
+    path("browse/", browse.browse, name="browse"),
+    path("items/<int:item_id>/", items.item_detail, name="item"),
+    path("items/<int:item_id>/opinion/", opinions.give_opinion, name="opinion"),
+    path("welcome/", onboarding.pick_categories, name="welcome"),
+    path("welcome/rate/", onboarding.rate_starters, name="starters"),
+    path("me/", mine.my_ratings, name="my_ratings"),
+    path("me/not-interested/", mine.my_dismissals, name="my_dismissals"),
+    path("me/data/", mine.download_data, name="my_data"),
 ]

@@ -11,7 +11,7 @@ from recommender import storage, tasks
 from recommender.models import Chunk, Publication, Step, TrainingRun
 from recommender.serving.lists import Query, recommend
 from recommender.serving.people import Person
-from recommender.training import runs, steps
+from recommender.training import runs, steps, versions
 from tests import club
 from tests.club import ids, person
 
@@ -128,6 +128,6 @@ def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damag
 
 
 def test_old_models_and_exports_are_pruned(rated):
-    numbers = [runs.train().pk for _ in range(runs.KEPT_MODELS + 2)]
+    numbers = [runs.train().pk for _ in range(versions.KEPT_MODELS + 2)]
     assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
     assert not Chunk.objects.filter(bundle=storage.EXPORT).exists()

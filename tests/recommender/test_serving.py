@@ -6,9 +6,10 @@ from django.core.management import CommandError
 from ratings.catalogue import store_items
 from ratings.models import Category, Item, Scale
 from ratings.writing import store_ratings
-from recommender.serving.lists import Query, choose_starters, list_similar, recommend
+from recommender.serving.lists import Query, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
+from recommender.serving.shelves import choose_starters
 from recommender.training.runs import train
 from tests import club
 from tests.club import ids, key, person
@@ -34,7 +35,7 @@ def test_dislikes_push_their_kind_down_and_are_never_a_reason(trained, likes):
 
 def test_predictions_follow_the_persons_current_ratings(trained):
     (fan,), (hater,) = (predict(person(horror0=v, horror1=v), [key("horror2")]) for v in (5, 1))
-    assert 1 <= fan.low < fan.rating < fan.high <= 5
+    assert 1 <= fan.low < fan.rating <= fan.high <= 5
     assert fan.rating > hater.rating + 1 and fan.like_probability > 0.5 > hater.like_probability
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.discrete.states import state_levels
+from recommender.engine.discrete.states import liked_states, state_levels, to_states
 from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ class DiscreteNetwork:
         first = (means[:, -1] - means[:, 0]).mean(axis=1)
         second = (means[:, :, -1] - means[:, :, 0]).mean(axis=1)
         return list_edges(self.parents, np.column_stack([first, second]))
+
+    def suppose(self, nodes: Array, levels: Array) -> Array:
+        """Each node's posterior probability of a liked state if these nodes were rated so."""
+        return self.observe(nodes, levels) @ liked_states(self.state_count)
+
+    def observe(self, nodes: Array, levels: Array) -> Array:
+        """Return (nodes, states) posteriors, given ratings."""
+        return self.infer(nodes, np.eye(self.state_count)[to_states(levels, self.state_count)])
 
     def infer(self, nodes: Array, likelihoods: Array) -> Array:
         """Return (nodes, states) posteriors, given P(evidence | state) for some nodes.

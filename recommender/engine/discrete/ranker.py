@@ -88,5 +88,5 @@ class DiscreteRanker:
         return rated, nodes, to_states(history.levels[rated], network.state_count)
 
     def _infer(self, network: DiscreteNetwork, history: History) -> Array:
-        _, nodes, states = self._locate(network, history)
-        return network.infer(nodes, np.eye(network.state_count)[states])
+        rated, nodes, _ = self._locate(network, history)
+        return network.observe(nodes, history.levels[rated])

@@ -1,7 +1,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from recommender.engine.arrays import Array
+from recommender.engine.history import to_strengths
 from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
@@ -36,6 +39,12 @@ class GaussianNetwork:
 
     def list_edges(self) -> tuple[Array, Array, Array]:
         return list_edges(self.parents, self.weights)
+
+    def suppose(self, nodes: Array, levels: Array) -> Array:
+        """Each member's posterior mean if these nodes were rated so, and no others."""
+        terms = self.links.weights[0, nodes] * to_strengths(levels)[:, None]
+        size = self.nodes.max() + 1
+        return np.bincount(self.links.targets[nodes].ravel(), terms.ravel(), size)[self.nodes]
 
     def to_pgmpy(self, names: list[str]) -> "LinearGaussianBayesianNetwork":
         from pgmpy.factors.continuous import LinearGaussianCPD

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from ratings.errors import InputError
 from ratings.management.base import SiteCommand, replacing
-from recommender.interchange import SUFFIXES, write_network
+from recommender.exploring import SUFFIXES, OpenNetwork
 from recommender.models import Publication, TrainingRun
 
 
@@ -31,5 +31,5 @@ class Command(SiteCommand):
         if output is None or output.suffix.lower() != suffix:
             raise InputError(f"Give --output FILE{suffix}, the format of a {run.engine} network.")
         with replacing(output) as draft:
-            write_network(run.networks.filter(name=name)[0], draft)
+            OpenNetwork(run.networks.filter(name=name)[0]).write(draft)
         return f"Wrote {name} of {run} to {output}."

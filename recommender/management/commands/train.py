@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from jobs.models import Status
 from ratings.management.base import SiteCommand, show_progress
 from recommender.engine import ENGINES
+from recommender.models import Publication
 from recommender.training.runs import train
 
 
@@ -20,7 +21,8 @@ class Command(SiteCommand):
         if run.status != Status.DONE or not run.finished_at:
             raise CommandError(f"Training failed, and the previous model still serves. {run.error}")
         seconds = (run.finished_at - run.started_at).total_seconds()
+        verb = "Published" if Publication.load().active == run else "Held back, by a roll-back,"
         return (
-            f"Published model {run.pk} ({run.engine}): {run.networks.count():,} networks "
+            f"{verb} model {run.pk} ({run.engine}): {run.networks.count():,} networks "
             f"from {run.rating_count:,} ratings in {seconds:.1f} s.\n{run.describe_quality()}"
         )

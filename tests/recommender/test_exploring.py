@@ -4,7 +4,7 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
 from ratings.models import Item
-from recommender.interchange import to_pgmpy
+from recommender.exploring import OpenNetwork
 from recommender.training.runs import train
 
 
@@ -22,7 +22,7 @@ def test_pgmpy_reads_back_what_is_exported(rated, manage, tmp_path, engine, name
 
     manage("export_network", "horror", "--output", tmp_path / name)
 
-    written, original = read(str(tmp_path / name)), to_pgmpy(stored)
+    written, original = read(str(tmp_path / name)), OpenNetwork(stored).to_pgmpy()
     assert {"item_horror0", "item_a_2f_b_20__7b_table_7d__3b__20__dc_"} < set(written.nodes)
     assert set(written.edges) == set(original.edges) and len(written.edges) == stored.edge_count
     for cpd in original.get_cpds():

@@ -1,0 +1,117 @@
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from ratings import writing
+from ratings.admin.base import SingletonAdmin, TrackedAdmin
+from ratings.errors import InputError
+from ratings.models import Item, Rater, Rating, Scale
+
+
+class RaterForm(forms.ModelForm):
+    external_id = forms.CharField(label="Id", max_length=200, strip=False)  # ids are exact
+    username = forms.ModelChoiceField(
+        User.objects.all(),
+        to_field_name="username",
+        label="Account",
+        required=False,
+        widget=forms.TextInput,
+        help_text="A username. That account gets these ratings, and keeps any that it has made.",
+        error_messages={"invalid_choice": "There is no account with that username."},
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["username"] = self.instance.account
+
+
+@admin.register(Rater)
+class RaterAdmin(TrackedAdmin):
+    form = RaterForm
+    stamps = ["ratings"]
+    ratings_lookup = "rater"
+    list_display = ["__str__", "account", "ratings_link"]
+    list_select_related = ["account"]
+    list_filter = [("account", admin.EmptyFieldListFilter)]
+    search_fields = ["external_id", "account__username"]
+    ordering = ["-pk"]
+
+    def get_fields(self, request: HttpRequest, obj: Rater | None = None) -> list[Any]:
+        can_edit = obj is None or self.has_change_permission(request, obj)
+        return ["external_id", "username" if can_edit else "account"]
+
+    def save_model(self, request: HttpRequest, obj: Rater, form: Any, change: bool) -> None:
+        obj.save()
+        account = form.cleaned_data["username"]
+        writing.link_account(obj, account.pk if account else None)
+
+    @admin.display(description="ratings")
+    def ratings_link(self, rater: Rater) -> str:
+        ratings = reverse("admin:ratings_rating_changelist")
+        return format_html('<a href="{}?rater__id__exact={}">Show</a>', ratings, rater.pk)
+
+
+class RatingForm(forms.ModelForm):
+    def clean_value(self) -> float | None:
+        value = self.cleaned_data["value"]
+        if value is None and self.instance.value is not None:
+            raise forms.ValidationError("To take the value away, delete the rating.")
+        try:
+            return None if value is None else Scale.load().validate(value)
+        except InputError as error:
+            raise forms.ValidationError(f"{str(error).capitalize()}.") from None
+
+
+@admin.register(Rating)
+class RatingAdmin(TrackedAdmin):
+    form = RatingForm
+    stamps = ["ratings"]
+    fields = ["rater", "item", "value"]
+    list_display = ["item", "rater", "value", "when"]
+    list_select_related = ["rater", "item"]
+    sortable_by = []  # no index serves another order, and there may be millions
+    ordering = ["-pk"]
+    autocomplete_fields = ["rater", "item"]
+    search_fields = ["rater__external_id"]
+    search_help_text = "The exact id of a rater or an item."
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Rating | None = None) -> list[str]:
+        return ["rater", "item"] if obj else []
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        if not search_term:
+            return queryset, False
+        rater, item = (m.objects.filter(external_id=search_term).first() for m in (Rater, Item))
+        return queryset.filter(Q(rater=rater) | Q(item=item)), False
+
+    def save_model(self, request: HttpRequest, obj: Rating, form: Any, change: bool) -> None:
+        if form.has_changed():
+            writing.rate(rater=obj.rater, item=obj.item, value=obj.value)
+        obj.pk = Rating.objects.get(rater=obj.rater, item=obj.item).pk
+
+    @admin.display
+    def when(self, rating: Rating) -> datetime | None:
+        return rating.rated_at
+
+
+@admin.register(Scale)
+class ScaleAdmin(SingletonAdmin):
+    fieldsets = [
+        (
+            None,
+            {
+                "fields": ["minimum", "maximum", "step"],
+                "description": "The ends are fixed once the first rating has been stored.",
+            },
+        )
+    ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Scale | None = None) -> list[str]:
+        return ["minimum", "maximum"] if writing.is_scale_fixed() else []

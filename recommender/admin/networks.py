@@ -1,0 +1,149 @@
+import tempfile
+from collections.abc import Iterator
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+
+from ratings import catalogue
+from ratings.admin.base import ReadOnlyAdmin, ask_first
+from ratings.exporting import offer_csv
+from ratings.models import Category, Item
+from ratings.models.catalogue import forbid_bar
+from recommender.admin.explorer import explore
+from recommender.exploring import OpenNetwork
+from recommender.models import Publication, StoredNetwork
+from recommender.serving.snapshot import current_snapshot
+from recommender.storage import UnreadableError
+
+MAPPING_ROWS = 100
+
+
+class AdoptForm(forms.Form):
+    name = forms.CharField(
+        max_length=200, validators=[forbid_bar], help_text="Of a new category, or one that exists."
+    )
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("category", "Categories"), ("cluster", "Discovered clusters")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return (
+            queryset.filter(category__isnull=self.value() == "cluster")
+            if self.value()
+            else queryset
+        )
+
+
+@admin.register(StoredNetwork)
+class NetworkAdmin(ReadOnlyAdmin):
+    """The active model's networks. A network's own page is the explorer."""
+
+    list_display = ["name", "member_count", "edge_count", "typical_items"]
+    list_filter = [KindFilter]
+    search_fields = ["name"]
+    actions = ["adopt"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[StoredNetwork]:
+        return super().get_queryset(request).filter(run__in=Publication.objects.values("active"))
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        return [
+            path("mapping/", guard(self.mapping_table), name="recommender_mapping"),
+            path("<int:network_id>/download/", guard(self.download), name="recommender_download"),
+            *super().get_urls(),
+        ]
+
+    def has_adopt_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perms(["ratings.add_category", "ratings.change_item"])
+
+    @admin.action(description="Adopt selected clusters as a category", permissions=["adopt"])
+    def adopt(self, request: HttpRequest, networks: QuerySet[StoredNetwork]) -> HttpResponse | None:
+        def act(data: dict[str, Any]) -> str:
+            category = Category.objects.get_or_create(name=data["name"])[0]
+            for network in map(OpenNetwork, networks):
+                members = Item.objects.filter(pk__in=network.item_ids[network.is_member].tolist())
+                catalogue.assign(category, members.values_list("pk", flat=True))
+            return f"The category {category} has {category.items.count():,} items."
+
+        return ask_first(self, request, "Adopt as a category", AdoptForm, act)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        self._require_view(request)
+        # Any kept version's, so that a retraining does not take the page away from its reader.
+        stored = StoredNetwork.objects.filter(pk=object_id if object_id.isdecimal() else 0).first()
+        try:
+            if stored is None:
+                raise UnreadableError("That network is no longer kept")
+            context = explore(OpenNetwork(stored), request.GET)
+        except UnreadableError as error:
+            self.message_user(request, f"{error}.", messages.WARNING)
+            return redirect("admin:recommender_storednetwork_changelist")
+        context |= {"title": f"Network: {stored}", "stored": stored}
+        return self._render(request, "explorer.html", context)
+
+    def download(self, request: HttpRequest, network_id: int) -> HttpResponseBase:
+        self._require_view(request)
+        stored = get_object_or_404(StoredNetwork, pk=network_id, run__status="done")
+        network, name = OpenNetwork(stored), f"model-{stored.run_id}-network-{stored.position}"
+        if "edges" in request.GET:
+            header = ["parent", "parent_title", "child", "child_title", "weight"]
+            rows = [
+                [p.external_id, p.title, c.external_id, c.title, w]
+                for p, c, w in network.list_edges()
+            ]
+            return offer_csv(f"{name}.csv", [header, *rows])
+        with tempfile.TemporaryDirectory() as folder:
+            network.write(file := Path(folder, name + network.suffix))
+            return FileResponse(file.open("rb"), as_attachment=True)
+
+    def mapping_table(self, request: HttpRequest) -> HttpResponse:
+        self._require_view(request)
+        items = Item.objects.search(request.GET.get("q", "")).order_by("search_key", "pk")
+        if "download" in request.GET:
+            rows = (
+                [i.external_id, i.title, bits, "|".join(n)] for i, bits, n in _look_up(list(items))
+            )
+            return offer_csv("mapping-table.csv", [["item", "title", "bits", "networks"], *rows])
+        page = Paginator(items, MAPPING_ROWS).get_page(request.GET.get("page"))
+        context = {"title": "Mapping table", "page": page, "rows": list(_look_up(list(page)))}
+        return self._render(request, "mapping.html", context)
+
+    def _require_view(self, request: HttpRequest) -> None:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+
+    def _render(self, request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
+        context |= self.admin_site.each_context(request) | {"opts": self.opts}
+        return TemplateResponse(request, f"admin/recommender/{name}", context)
+
+
+def _look_up(items: list[Item]) -> Iterator[tuple[Item, str, list[str]]]:
+    """Each item with its bit set in the active model, and the names of those networks."""
+    snapshot = current_snapshot()
+    mapping = snapshot.model.mapping
+    names = list(
+        StoredNetwork.objects.filter(run=snapshot.number or 0).values_list("name", flat=True)
+    )
+    for item, index in zip(
+        items, snapshot.catalogue.index.locate([i.pk for i in items]), strict=True
+    ):
+        bits = (
+            mapping.look_up(np.array([index]))[0].tolist() if 0 <= index < len(mapping.bits) else []
+        )
+        yield item, "".join(map(str, bits)), list(compress(names, bits))

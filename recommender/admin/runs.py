@@ -1,0 +1,69 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.utils.decorators import method_decorator
+from django.views.decorators.http import require_POST
+
+from ratings.admin.base import ReadOnlyAdmin, SingletonAdmin
+from ratings.errors import InputError
+from recommender.admin.dashboard import describe_recommender
+from recommender.models import Publication, Step, TrainingRun
+from recommender.tasks import request_run
+from recommender.training.versions import release, roll_back
+
+
+class StepInline(admin.TabularInline):
+    model = Step
+    fields = ["label", "status", "attempts", "error"]
+
+
+@admin.register(TrainingRun)
+class TrainingRunAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "status", "engine", "started_at", "rating_count", "ndcg", "error"]
+    list_filter = ["status", "engine"]
+    exclude = ["revision", "tuned_on"]
+    inlines = [StepInline]
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        return [
+            path("dashboard/", guard(self.dashboard), name="recommender_dashboard"),
+            path("control/", guard(self.control), name="recommender_control"),
+            *super().get_urls(),
+        ]
+
+    def dashboard(self, request: HttpRequest) -> HttpResponse:
+        """The part of the admin's first page that refreshes itself while a run goes on."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return TemplateResponse(
+            request, "admin/recommender/_dashboard.html", describe_recommender()
+        )
+
+    @method_decorator(require_POST)
+    def control(self, request: HttpRequest) -> HttpResponse:
+        if not request.user.has_perm("recommender.change_publication"):
+            raise PermissionDenied
+        try:
+            self.message_user(request, _obey(request.POST))
+        except InputError as error:
+            self.message_user(request, str(error), messages.ERROR)
+        return redirect("admin:index")
+
+
+def _obey(data: Any) -> str:
+    if data.get("roll_back", "").isdecimal():
+        roll_back(int(data["roll_back"]))
+        return f"Model {data['roll_back']} serves now, and will until you release it."
+    if "release" in data:
+        release()
+        return "The newest model serves again."
+    return f"{request_run()} is under way."
+
+
+admin.site.register(Publication, SingletonAdmin)

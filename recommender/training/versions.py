@@ -1,0 +1,38 @@
+"""Which model version serves, and which are kept."""
+
+from django.db import transaction
+
+from jobs.models import Status
+from ratings.errors import InputError
+from recommender import storage
+from recommender.models import Chunk, Publication, Step, StoredNetwork, TrainingRun
+
+KEPT_MODELS = 5
+KEPT_RUNS = 100
+
+
+def activate(run: TrainingRun) -> None:
+    """Serve a new version, unless staff have rolled back to an earlier one."""
+    Publication.objects.filter(pk=Publication.load().pk, pinned=False).update(active=run)
+
+
+@transaction.atomic
+def roll_back(run_id: int) -> None:
+    if not Chunk.objects.filter(run=run_id, bundle=storage.MODEL).exists():
+        raise InputError(f"Model {run_id} is no longer kept.")
+    Publication.objects.update(active=run_id, pinned=True)
+
+
+def release() -> None:
+    Publication.objects.update(active=TrainingRun.objects.done().first(), pinned=False)
+
+
+def prune() -> None:
+    ended = TrainingRun.objects.exclude(status=Status.RUNNING)
+    kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
+    spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
+    Chunk.objects.filter(run__in=ended, bundle__in=[storage.EXPORT, storage.EXTRAS]).delete()
+    Chunk.objects.filter(run__in=spent).delete()
+    StoredNetwork.objects.filter(run__in=spent).delete()
+    Step.objects.filter(run__in=ended.done()).delete()
+    TrainingRun.objects.filter(pk__in=spent[KEPT_RUNS:]).delete()

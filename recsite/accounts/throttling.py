@@ -1,0 +1,45 @@
+"""Limits on forms that anyone may post. They live in the database, so no outage lifts them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+
+from recsite.models import FormPost
+
+View = Callable[..., HttpResponseBase]
+
+WINDOW = timedelta(hours=1)
+
+
+def find_client_address(request: HttpRequest) -> str:
+    """Only the entries that our own proxies added to X-Forwarded-For can be believed."""
+    forwarded = [part.strip() for part in request.headers.get("X-Forwarded-For", "").split(",")]
+    hops = [*filter(None, forwarded), request.META.get("REMOTE_ADDR", "")]
+    return hops[-min(settings.PROXY_COUNT + 1, len(hops))][:45]
+
+
+def refuse(request: HttpRequest, *args: Any) -> HttpResponse:
+    return render(request, "429.html", status=429)
+
+
+def throttled(form: str, posts_an_hour: int) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if request.method == "POST":
+                sender = request.user.pk or find_client_address(request)
+                FormPost.objects.filter(at__lt=timezone.now() - WINDOW).delete()
+                if FormPost.objects.filter(key=f"{form} {sender}").count() >= posts_an_hour:
+                    return refuse(request)
+                FormPost.objects.create(key=f"{form} {sender}")
+            return view(request, *args, **kwargs)
+
+        return guarded
+
+    return decorate

@@ -1,0 +1,34 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from ratings.models import Category
+from recommender.serving.lists import Query, recommend
+from recommender.serving.shelves import find_strongest_categories, list_unrated
+from recsite.pages.viewer import Viewer, for_everyone, is_htmx
+
+TOP_PICKS = 12
+SHELVES = 4
+SHELF_LENGTH = 6
+
+
+@for_everyone
+def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    person = viewer.person
+    category_ids = find_strongest_categories(person, SHELVES)
+    categories = Category.objects.in_bulk(category_ids)
+    lists = [recommend(person, Query(TOP_PICKS)).results]
+    for category_id in category_ids:
+        shown = [result.item.pk for results in lists for result in results]
+        query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
+        lists.append(recommend(person, query).results)
+    shown = [result.item.pk for results in lists for result in results]
+    newcomers = list_unrated(person, Query(SHELF_LENGTH, 0, category_ids, shown)).results
+    picks, *shelves, new = viewer.show_lists(*lists, newcomers)
+    context = {
+        "picks": picks,
+        "is_personal": any(card.source != "popular" for card in picks),
+        "has_ratings": bool(person.ratings),
+        "shelves": zip(map(categories.get, category_ids), shelves, strict=True),
+        "new": new,
+    }
+    return render(request, "pages/_lists.html" if is_htmx(request) else "pages/home.html", context)

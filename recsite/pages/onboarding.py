@@ -1,0 +1,45 @@
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from ratings.models import Category, Item
+from recommender.serving.lists import Query
+from recommender.serving.shelves import choose_starters
+from recsite.pages.viewer import Viewer, for_members, is_htmx
+
+OFFERED_CATEGORIES = 30
+STARTERS = 18
+GOAL = 5
+
+
+class StartersForm(forms.Form):
+    category = forms.ModelMultipleChoiceField(Category.objects.all(), required=False)
+    page = forms.IntegerField(min_value=1, max_value=1000, required=False)
+
+
+@for_members
+def pick_categories(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    sized = Category.objects.filter(items__hidden=False).annotate(size=Count("items"))
+    categories = sorted(sized.order_by("-size", "name")[:OFFERED_CATEGORIES], key=str)
+    if len(categories) < 2:
+        return redirect("starters")
+    return render(request, "pages/welcome.html", {"categories": categories})
+
+
+@for_members
+def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    rated = len(viewer.person.ratings)
+    context: dict[str, object] = {"rated": rated, "goal": GOAL, "missing": max(GOAL - rated, 0)}
+    if is_htmx(request):
+        return render(request, "pages/_progress.html", context)
+    form = StartersForm(request.GET)
+    if not form.is_valid():
+        return redirect("welcome")
+    page = form.cleaned_data["page"] or 1
+    category_ids = [category.pk for category in form.cleaned_data["category"]]
+    keys = choose_starters(viewer.person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
+    items = Item.objects.in_bulk(keys)
+    context["cards"] = [viewer.make_card(items[key]) for key in keys if key in items]
+    context["next_page"] = page + 1 if len(keys) == STARTERS else None
+    return render(request, "pages/starters.html", context)

@@ -1,0 +1,109 @@
+"""Who is looking at a page, and the decorators that decide whether they may."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase
+from django_htmx.http import HttpResponseClientRedirect
+
+from ratings.models import Item, Rater, Scale
+from recommender.serving.lists import Reason, Recommendation
+from recommender.serving.people import Person
+from recommender.serving.predictions import Prediction, predict
+from recsite.pages.context import load_options
+
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass
+class Card:
+    """An item as one viewer sees it."""
+
+    item: Item
+    scale: Scale
+    is_rated: bool  # with no value, it was a purchase
+    value: float | None
+    is_dismissed: bool
+    prediction: Prediction | None = None
+    because: Sequence[Reason] = ()
+    source: str = ""
+
+
+class Viewer:
+    def __init__(self, request: HttpRequest) -> None:
+        user = request.user
+        self.rater = Rater.objects.of(user) if user.is_authenticated else None
+
+    @property
+    def own_rater(self) -> Rater:
+        assert self.rater, "only for views marked @for_members"
+        return self.rater
+
+    @cached_property
+    def person(self) -> Person:
+        return Person.load(self.rater.pk if self.rater else None)
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.load()
+
+    @cached_property
+    def _values(self) -> dict[int, float | None]:
+        return {item_id: value for item_id, value, _ in self.person.ratings}
+
+    def make_card(self, item: Item, **more: Any) -> Card:
+        is_rated, is_dismissed = item.pk in self._values, item.pk in self.person.dismissed
+        return Card(item, self.scale, is_rated, self._values.get(item.pk), is_dismissed, **more)
+
+    def show_items(self, items: Iterable[Item]) -> list[Card]:
+        items = list(items)
+        predictions = predict(self.person, [item.pk for item in items])
+        return [
+            self.make_card(item, prediction=prediction if self._values else None)
+            for item, prediction in zip(items, predictions, strict=True)
+        ]
+
+    def show_lists(self, *lists: Sequence[Recommendation]) -> list[list[Card]]:
+        keys = [result.item.pk for results in lists for result in results]
+        items = Item.objects.defer("description").in_bulk(keys)
+        return [
+            [
+                self.make_card(
+                    items[result.item.pk],
+                    prediction=result.prediction if self._values else None,
+                    because=result.because,
+                    source=result.source,
+                )
+                for result in results
+                if result.item.pk in items
+            ]
+            for results in lists
+        ]
+
+
+def for_everyone(view: View) -> View:
+    """Visitors too, unless the site is private. The view's second argument is the Viewer."""
+    return _guard(view, admits_visitors=lambda request: not load_options(request).private)
+
+
+def for_members(view: View) -> View:
+    return _guard(view, admits_visitors=lambda request: False)
+
+
+def _guard(view: View, admits_visitors: Callable[[HttpRequest], bool]) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if request.user.is_authenticated or admits_visitors(request):
+            return view(request, Viewer(request), **kwargs)
+        response = redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+        # htmx would follow a plain redirect and put the sign-in page inside a card.
+        return HttpResponseClientRedirect(response.url) if is_htmx(request) else response
+
+    return guarded
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))

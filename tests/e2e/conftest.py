@@ -1,0 +1,47 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.sites import Site
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if not path:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="package")
+def demo(browser, tmp_path_factory):
+    """The demo as `make demo` runs it, with its real worker and beat."""
+    site = Site(tmp_path_factory.mktemp("demo"))
+    site.up("--demo")
+    yield site
+    site.close()
+
+
+@pytest.fixture
+def open_page(browser, demo):
+    """Pages that fail the test on any console error or outside request."""
+    address, problems, contexts = f"http://127.0.0.1:{demo.port}", [], []
+
+    def open_one(**options):
+        contexts.append(browser.new_context(base_url=address, **options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda r: r.url.startswith((address, "data:")) or problems.append(r.url))
+        return page
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert problems == []

@@ -1,0 +1,120 @@
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.club import PASSWORD
+
+
+def audit(page):
+    violations = Axe().run(page).response["violations"]
+    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
+    assert [(v["id"], [node["html"][:200] for node in v["nodes"][:3]]) for v in serious] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def sign_up(page, name):
+    page.goto("/accounts/sign-up/")
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password:", exact=True).fill(PASSWORD)
+    page.get_by_label("Password confirmation").fill(PASSWORD)
+    page.get_by_role("button", name="Sign up").click()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+def test_a_new_person_goes_from_sign_up_to_a_changed_list(open_page, scheme, width):
+    page = open_page(color_scheme=scheme, viewport={"width": width, "height": 900})
+    for address in ("/", "/accounts/sign-in/", "/accounts/sign-up/"):
+        page.goto(address)
+        audit(page)
+    sign_up(page, scheme)
+    page.get_by_label("Animation").check()
+    audit(page)
+    page.get_by_role("button", name="Continue").click()
+    for n in range(3):
+        page.locator(".card").nth(n).get_by_label("5 out of 5").click()
+        expect(page.get_by_text(f"{n + 1} rated")).to_be_visible()
+    audit(page)
+    page.get_by_role("link", name="See my picks").click()
+    first = page.locator(".card").first
+    expect(first).to_contain_text("Because you rated")
+    audit(page)
+
+    title = first.locator("h3").text_content()
+    first.get_by_label("Not interested").click()
+    expect(first.locator("h3")).not_to_have_text(title)
+    page.get_by_role("button", name="Undo").click()
+    expect(first.locator("h3")).to_have_text(title)
+
+    first.get_by_label("1 out of 5").focus()
+    for pressed in ["ArrowRight"] * 3 + ["Enter"]:
+        page.keyboard.press(pressed)
+    expect(first.locator("h3")).not_to_have_text(title)
+    expect(first.locator("button:focus")).to_have_count(1)
+
+    first.locator("a").click()
+    expect(page.get_by_text("chance that you’ll like it")).to_be_visible()
+    audit(page)
+    page.goto("/browse/")
+    page.get_by_label("Search", exact=True).fill("godfather")
+    expect(page.locator(".card").first).to_contain_text("Godfather")
+    expect(page).to_have_url(re.compile("q=godfather"))
+    audit(page)
+    page.get_by_role("link", name="My ratings").click()
+    expect(page.locator(".rows li").first.get_by_label("4 out of 5")).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    for address in ("/me/", "/me/not-interested/", "/accounts/"):
+        page.goto(address)
+        audit(page)
+
+
+def test_everything_works_without_javascript(open_page):
+    page = open_page(java_script_enabled=False)
+    sign_up(page, "plain")
+    page.goto("/browse/")
+    page.get_by_label("Search", exact=True).fill("toy story")
+    page.get_by_role("button", name="Apply").click()
+    page.locator(".card").first.get_by_label("5 out of 5").click()
+    expect(page).to_have_url(re.compile("q=toy"))
+    page.goto("/")
+    first = page.locator(".card").first
+    expect(first).to_contain_text("Because you rated Toy Story")
+    title = first.locator("h3").text_content()
+    first.get_by_label("Not interested").click()
+    page.get_by_role("button", name="Undo").click()
+    expect(first.locator("h3")).to_have_text(title)
+
+
+def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
+    page = open_page()
+    page.goto("/admin/")
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(re.search(r"the password (\S+)", demo.log.read_text())[1])
+    page.get_by_role("button", name="Log in").click()
+    page.goto("/admin/ratings/category/add/")
+    page.get_by_label("Name").fill("Miyazaki")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("row", name="Miyazaki")).to_contain_text("Waiting for training")
+    audit(page)
+
+    page.goto("/admin/ratings/item/?q=miyazaki")
+    page.locator("#action-toggle").check()
+    page.locator("[name=action]").select_option("add_to_category")
+    page.get_by_role("button", name="Go").click()
+    page.get_by_label("Category").select_option(label="Miyazaki")
+    audit(page)
+    page.get_by_role("button", name="Confirm").click()
+
+    page.goto("/admin/")
+    page.get_by_role("button", name="Retrain now").click()
+    expect(page.get_by_role("heading", name="Model 2 is serving")).to_be_visible(timeout=90_000)
+    audit(page)
+    page.goto("/admin/ratings/category/")
+    page.get_by_role("row", name="Miyazaki").get_by_role("link", name="edges").click()
+    expect(page.locator("#graph canvas").first).to_be_visible()
+    page.get_by_label("Item to rate").select_option(label="Spirited Away")
+    page.get_by_role("button", name="Infer").click()
+    expect(page.locator("#what-if table")).to_contain_text("Princess Mononoke")
+    audit(page)

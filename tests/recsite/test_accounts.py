@@ -1,0 +1,73 @@
+import re
+
+import pytest
+from django.contrib.auth.models import User
+
+from ratings.models import Rater, Rating, Revision
+from ratings.writing import store_ratings
+from recsite.models import SiteOptions
+from tests.club import PASSWORD
+
+pytestmark = pytest.mark.django_db
+NEWCOMER = {"username": "new", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def test_sign_up_leads_to_onboarding_unless_closed(client):
+    SiteOptions(open_sign_up=False).save()
+    assert client.post("/accounts/sign-up/", NEWCOMER).status_code == 403
+    SiteOptions(open_sign_up=True).save()
+    assert client.post("/accounts/sign-up/", NEWCOMER).url == "/welcome/"
+
+
+def test_a_password_is_reset_by_a_link_to_the_configured_address(
+    client, owner, settings, mailoutbox
+):
+    assert "sends no e-mail" in client.get("/accounts/reset/").text
+    settings.SENDS_MAIL, settings.SITE_URL = True, "https://club.example"
+    client.post("/accounts/reset/", {"email": owner.email})
+
+    link = re.search(r"https://club\.example(/\S+)", mailoutbox[0].body)[1]
+    client.post(
+        client.get(link).url, {"new_password1": "a new one!", "new_password2": "a new one!"}
+    )
+
+    owner.refresh_from_db()
+    assert owner.check_password("a new one!")
+    assert "expired" in client.get(link, follow=True).text
+
+
+def test_deleting_an_account_takes_the_password_and_erases_its_ratings(client, owner):
+    store_ratings([(Rater.objects.of(owner).external_id, "a", 5, None), ("someone", "a", 4, None)])
+    revision = str(Revision.load())
+    client.force_login(owner)
+    client.post("/accounts/delete/", {"password": "wrong"})
+    assert Rating.objects.count() == 2
+
+    client.post("/accounts/delete/", {"password": PASSWORD})
+    assert not User.objects.exists() and Rating.objects.get().rater.external_id == "someone"
+    assert str(Revision.load()) != revision
+
+
+def test_the_last_administrator_cannot_leave(admin_client):
+    assert (
+        "only administrator"
+        in admin_client.post("/accounts/delete/", {"password": "password"}).text
+    )
+
+
+@pytest.mark.parametrize("page", ["/accounts/sign-in/", "/admin/login/"])
+def test_guessing_a_password_is_locked_out(client, owner, page):
+    for _ in range(10):
+        client.post(page, {"username": "owner", "password": "guess"})
+    assert client.post(page, {"username": "owner", "password": PASSWORD}).status_code == 429
+
+
+@pytest.mark.parametrize(("page", "limit"), [("/accounts/sign-up/", 60), ("/accounts/reset/", 10)])
+def test_open_forms_are_throttled_by_the_address_that_the_proxy_saw(client, settings, page, limit):
+    settings.PROXY_COUNT = 1
+
+    def post(forwarded):
+        return client.post(page, headers={"X-Forwarded-For": forwarded}).status_code
+
+    assert [post(f"made-up-{n}, 192.0.2.1") for n in range(limit + 1)] == [200] * limit + [429]
+    assert post("192.0.2.2") == 200
