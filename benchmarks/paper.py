@@ -8,6 +8,7 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 
 from benchmarks.timing import report, time_median, time_once
+from ratings.importing.tables import Source
 from recommender.engine.discrete.k2 import search_parents
 from recommender.engine.discrete.learning import learn_network, observe
 from recommender.engine.discrete.states import to_states
@@ -16,7 +17,7 @@ from recommender.evaluation.datasets import read_movielens
 
 
 def run(folder: Path) -> None:
-    data = read_movielens(folder / "ml-100k", None)
+    data = read_movielens(Source(folder / "ml-100k"), None)
     largest = max(data.categories, key=len)
     network = learn_network(data.matrix, largest, Settings())
     history = data.matrix.history(0)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
-from ratings.merging import Counts, batched
+from ratings.merging import Counts, batched, create_missing
 from ratings.models import Alias, Category, Item, Revision
 from ratings.text import check_id
 
@@ -116,9 +116,8 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
 
 def _to_category_ids(names_by_item: Mapping[int, list[str]]) -> dict[int, list[int]]:
     names = {name for names in names_by_item.values() for name in names}
+    create_missing(Category, "name", list(names))
     categories = Category.objects.in_bulk(names, field_name="name")
-    for name in sorted(names - set(categories)):
-        categories[name] = Category.objects.get_or_create(name=name)[0]
     return {
         item_id: [categories[name].pk for name in names] for item_id, names in names_by_item.items()
     }

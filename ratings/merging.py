@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
+from django.db.models import Model
 
 from ratings.models import Item, Revision
 
@@ -55,7 +56,8 @@ _COUNT_STORED = """
 """
 _UPSERT = f"""
     INSERT INTO ratings_rating AS stored (rater_id, item_id, value, "timestamp")
-    SELECT ratings_rater.id, ratings_item.id, value, moment {_JOINED} WHERE true
+    SELECT ratings_rater.id, ratings_item.id, value, moment {_JOINED}
+    ORDER BY winners.rater, winners.item -- every writer locks in one order, so none deadlocks
     ON CONFLICT (rater_id, item_id) DO UPDATE
     SET value = excluded.value, "timestamp" = excluded."timestamp"
     WHERE (excluded.value IS NOT NULL, coalesce(excluded."timestamp", -1e300))
@@ -73,10 +75,6 @@ class Counts:
 
     def __str__(self) -> str:
         return f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
-
-    @property
-    def total(self) -> int:
-        return self.created + self.updated + self.unchanged
 
 
 @dataclass
@@ -141,6 +139,15 @@ def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
         cursor.execute("ANALYZE winners")
         yield Staged(row_count)
         _drop_staging(cursor)
+
+
+def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Counts:
+    """Make sure that there is a row for each value of a unique field."""
+    rows = model._default_manager
+    known = rows.filter(**{f"{field}__in": values}).values_list(field, flat=True)
+    new = sorted(set(values) - set(known))
+    rows.bulk_create([model(**{field: value}) for value in new], ignore_conflicts=True)
+    return Counts(created=len(new), unchanged=len(values) - len(new))
 
 
 def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -1,7 +1,7 @@
 """The one way in which opinions change, for pages, the API and importers alike."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -11,13 +11,24 @@ from ratings.errors import InputError
 from ratings.merging import Counts, RatingRow, stage
 from ratings.models import Dismissal, Item, Rater, Rating, Revision, Scale
 
-CLOCK_TOLERANCE = 300  # seconds by which a client's clock may run ahead of ours
+CLOCK_TOLERANCE = 60  # seconds by which a client's clock may run ahead of ours
 EARLIEST_TIME = -2208988800  # the start of 1900
 
 
+def read_clock() -> float:
+    return round(time.time(), 6)  # whole microseconds survive an export
+
+
+def read_epoch(number: float) -> float:
+    """Unix time in seconds or in milliseconds: since 1973, their ranges do not overlap."""
+    return check_time(round(number / 1000 if abs(number) >= 1e11 else number, 6))
+
+
 def check_time(timestamp: float) -> float:
-    if timestamp > time.time() + CLOCK_TOLERANCE:
-        raise InputError("the time is in the future")
+    if timestamp > time.time():
+        if timestamp > time.time() + CLOCK_TOLERANCE:
+            raise InputError("the time is in the future")
+        return read_clock()  # or it would outrank what the person says next
     if not timestamp >= EARLIEST_TIME:
         raise InputError("the time is before 1900")
     return timestamp
@@ -32,7 +43,7 @@ def store_ratings(rows: Iterable[RatingRow]) -> Counts:
 def rate(*, rater: Rater, item: Item, value: float | None) -> None:
     if value is not None:
         Scale.load().validate(value)
-    store_ratings([(rater.external_id, item.external_id, value, time.time())])
+    store_ratings([(rater.external_id, item.external_id, value, read_clock())])
 
 
 @transaction.atomic
@@ -44,10 +55,13 @@ def erase(rows: QuerySet[Any]) -> int:
     return deleted
 
 
-def dismiss(pairs: Iterable[tuple[int, int]]) -> None:
+def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
     """Each pair is a rater's key and an item's."""
-    rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in pairs]
+    theirs = Dismissal.objects.filter(rater__in={rater_id for rater_id, _ in pairs})
+    new = sorted(set(pairs) - set(theirs.values_list("rater", "item")))
+    rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in new]
     Dismissal.objects.bulk_create(rows, ignore_conflicts=True)
+    return Counts(created=len(new), unchanged=len(pairs) - len(new))
 
 
 @transaction.atomic
@@ -57,9 +71,7 @@ def link_account(rater: Rater, account_id: int | None) -> None:
     if previous and previous.is_made_for_account:
         rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
         store_ratings([(rater.external_id, *row) for row in rows])
-        dismiss(
-            (rater.pk, item_id) for item_id in previous.dismissals.values_list("item", flat=True)
-        )
+        dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
         erase(Rater.objects.filter(pk=previous.pk))
     elif previous:
         Rater.objects.filter(pk=previous.pk).update(account=None)

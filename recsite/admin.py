@@ -6,9 +6,8 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 
-from ratings.admin.base import SingletonAdmin, TrackedAdmin
+from ratings.admin.base import SingletonAdmin, TrackedAdmin, render_page
 from recsite.models import ApiKey, SiteOptions
 
 admin.site.register(SiteOptions, SingletonAdmin)
@@ -28,15 +27,15 @@ class ApiKeyAdmin(admin.ModelAdmin):
     actions = ["revoke"]
 
     def get_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[Any]:
-        return ["name", "read_only", "revoked"] if obj else ["name", "read_only"]
+        return ["name", "read_only", "rate_limit", *(["revoked"] if obj else [])]
 
     def response_add(
         self, request: HttpRequest, obj: ApiKey, *args: Any, **kw: Any
     ) -> HttpResponse:
         # On a page of its own: a message would put the key in a cookie.
-        context = {"title": f"The key for {obj}", "opts": self.opts, "secret": obj.secret}
-        context |= self.admin_site.each_context(request)
-        return TemplateResponse(request, "admin/new_key.html", context)
+        return render_page(
+            self, request, "admin/new_key.html", f"The key for {obj}", secret=obj.secret
+        )
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if change:

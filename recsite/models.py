@@ -23,6 +23,7 @@ class ApiKey(models.Model):
     name = models.CharField(max_length=100, help_text="Who or what uses it.")
     read_only = models.BooleanField(default=False)
     revoked = models.BooleanField(default=False)
+    rate_limit = models.PositiveIntegerField(default=600_000, help_text="Requests a minute.")
     prefix = models.CharField("starts with", max_length=10, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,1 +1,1 @@
-from ratings.admin import catalogue, opinions  # noqa: F401
+from ratings.admin import catalogue, opinions, uploads  # noqa: F401

@@ -80,10 +80,13 @@ def ask_first(
         model_admin.message_user(request, act(form.cleaned_data))
         return None
     carried = ("action", "select_across", "_selected_action")
-    context = model_admin.admin_site.each_context(request) | {
-        "title": title,
-        "opts": model_admin.opts,
-        "form": form,
-        "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
-    }
-    return TemplateResponse(request, "admin/ratings/ask_first.html", context)
+    hidden = [(name, value) for name in carried for value in request.POST.getlist(name)]
+    template = "admin/ratings/ask_first.html"
+    return render_page(model_admin, request, template, title, form=form, carried=hidden)
+
+
+def render_page(
+    model_admin: admin.ModelAdmin, request: HttpRequest, template: str, title: str, **context: Any
+) -> TemplateResponse:
+    context |= model_admin.admin_site.each_context(request)
+    return TemplateResponse(request, template, context | {"title": title, "opts": model_admin.opts})

@@ -66,7 +66,7 @@ class RatingForm(forms.ModelForm):
         try:
             return None if value is None else Scale.load().validate(value)
         except InputError as error:
-            raise forms.ValidationError(f"{str(error).capitalize()}.") from None
+            raise forms.ValidationError(error.sentence) from None
 
 
 @admin.register(Rating)

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from dateutil import parser
 
 from ratings.errors import InputError
-from ratings.writing import check_time
+from ratings.writing import check_time, read_epoch
 
 DATE_ORDERS = ("dmy", "mdy")
 
@@ -85,7 +85,7 @@ class TimeReader:
                     f"the time {text!r} looks like a year or a spreadsheet's count of days; "
                     "format the column as dates, such as 2024-01-31"
                 )
-            return check_time(number / 1000 if abs(number) >= 1e11 else number)
+            return read_epoch(number)
         return check_time(_read_date(text, self._is_day_first(text)))
 
     def _is_day_first(self, text: str) -> bool:

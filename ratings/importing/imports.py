@@ -9,7 +9,7 @@ from django.db import transaction
 from ratings.catalogue import ItemRecord, store_items
 from ratings.importing.movielens import Dataset
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, RATINGS, item_parser, rating_parser
+from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
 from ratings.importing.tables import Source, Table, open_table
 from ratings.merging import stage
 from ratings.models import Scale
@@ -28,7 +28,8 @@ def import_items(source: Source, report: Report, commit: Commit = transaction.at
 def import_ratings(
     source: Source, scale: Scale | None, report: Report, commit: Commit = transaction.atomic
 ) -> None:
-    _import_rated(open_table(source, RATINGS), scale, None, report, commit)
+    table = open_table(source, RATINGS)
+    _import_rated(table, scale or find_scale(table), None, report, commit)
 
 
 def import_dataset(dataset: Dataset, report: Report, commit: Commit = transaction.atomic) -> None:
@@ -52,6 +53,8 @@ def _import_rated(
     commit: Commit,
 ) -> None:
     site = declared if declared and not is_scale_fixed() else Scale.load()
+    if declared and str(declared) != str(site):
+        report.notes.append(f"Ratings are converted from {declared} to the site's {site}.")
     rows = report.read(table, rating_parser(table, declared or site, site))
     with stage(rows) as staged, _storing(report, commit):
         if site is declared:
@@ -59,8 +62,6 @@ def _import_rated(
         if items is not None:
             report.counts["items"] = store_items(items)
         report.counts["ratings"] = staged.merge()
-    if declared and str(declared) != str(site):
-        report.notes.append(f"Ratings were converted from {declared} to the site's {site}.")
 
 
 @contextmanager

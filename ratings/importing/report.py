@@ -34,10 +34,15 @@ class Report:
     rejected: int = 0
 
     def __str__(self) -> str:
-        lines = [*self.notes, *self._list_rejections()]
-        lines += [f"{kind.capitalize()}: {counts}." for kind, counts in self.counts.items()]
+        return "\n".join([*self._list_rejections(), self.summary])
+
+    @property
+    def summary(self) -> str:
+        lines = self.notes + [
+            f"{kind.capitalize()}: {counts}." for kind, counts in self.counts.items()
+        ]
         if self.rejected:
-            lines.append(f"Skipped: {self.rejected:,} invalid.")
+            lines.append(f"Skipped: {self.rejected:,}.")
         if self.dry_run:
             lines.append("This was a dry run: nothing was stored.")
         return "\n".join(lines)

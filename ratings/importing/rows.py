@@ -38,6 +38,7 @@ RATINGS = Layout(
             "timestamp time date datetime ratedat daterated ratingdate reviewdate createdat "
             "unixreviewtime invoicedate orderdate purchasedate ts"
         ),
+        "scale": "ratingscale",
     },
     required=["user", "item"],
     positional=["user", "item", "rating", "timestamp"],
@@ -78,6 +79,13 @@ def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
         return check_item(record)
 
     return parse
+
+
+def find_scale(table: Table) -> Scale | None:
+    """The scale that a file declares for itself, as `export_ratings` does."""
+    position = table.positions.get("scale")
+    text = position is not None and next((cells[position] for _, cells in table), "")
+    return Scale.parse(text) if text else None
 
 
 def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:

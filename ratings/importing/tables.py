@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -45,11 +46,13 @@ class Source:
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # our name → the file's header
     date_order: str | None = None
-    max_bytes: int | None = None  # after decompression
+    max_bytes: int = sys.maxsize  # after decompression
     on_progress: Callable[[int], object] = lambda lines: None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        if isinstance(self.path, zipfile.Path):  # which states its size, so refuse it at once
+            self._check_size(self.path.root.getinfo(self.path.at).file_size)
         try:
             with self.path.open("rb") as file:
                 gzipped = self.path.name.lower().endswith(".gz")
@@ -64,7 +67,7 @@ class Source:
             with self.open() as file:
                 sample = file.read(SAMPLE_BYTES)
             guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
-            self.encoding = guess["encoding"]
+            self.encoding = "utf-8" if guess["encoding"] == "ascii" else guess["encoding"]
         if self.encoding is None:
             raise InputError(
                 f"{self.path.name} is not a text file. Unzip it, save it as CSV, "
@@ -80,6 +83,12 @@ class Source:
                     "Name its encoding with --encoding."
                 ) from None
 
+    def read_head(self) -> list[str]:
+        head = list(islice(self.read_lines(), HEAD_LINES))
+        if not "".join(head).strip():
+            raise InputError(f"{self.path.name} is empty.")
+        return head
+
     def _guard(self, lines: Iterator[str]) -> Iterator[str]:
         size = 0
         for line in lines:
@@ -87,8 +96,12 @@ class Source:
                 raise InputError(f"{self.path.name} has a line of over {MAX_LINE:,} characters.")
             yield line.removeprefix("\ufeff")  # files joined end to end have several
             size += len(line)
-            if self.max_bytes and size > self.max_bytes:
-                raise InputError(f"{self.path.name} unpacks to over {self.max_bytes >> 20} MB.")
+            if size > self.max_bytes:
+                self._check_size(size)
+
+    def _check_size(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise InputError(f"{self.path.name} unpacks to over {self.max_bytes >> 20:,} MB.")
 
 
 @dataclass
@@ -135,15 +148,20 @@ def simplify(name: str) -> str:
     return re.sub(r"[\W_]", "", name.partition(":")[0].casefold())
 
 
+def parse_column_names(pairs: Iterable[str]) -> dict[str, str]:
+    split = [pair.partition("=") for pair in pairs]
+    if not all(name.strip() and header.strip() for name, _, header in split):
+        raise InputError("Name a column as NAME=HEADER, such as user=customer_no.")
+    return {name.strip(): header.strip() for name, _, header in split}
+
+
 def open_table(source: Source, layout: Layout) -> Table:
     """Find the file's separator and header, or its lack of one."""
     if unknown := set(source.columns) - set(layout.spellings):
         raise InputError(f"There is no column {min(unknown)!r}: use {', '.join(layout.spellings)}.")
-    head = list(islice(source.read_lines(), HEAD_LINES))
-    if not "".join(head).strip():
-        raise InputError(f"{source.path.name} is empty.")
-    if table := _with_header(source, layout, head):
+    if table := find_header(source, layout):
         return table
+    head = source.read_head()
     if not source.columns and (table := _without_header(source, layout, head)):
         return table
     first = next(line.strip() for line in head if line.strip())
@@ -154,9 +172,9 @@ def open_table(source: Source, layout: Layout) -> Table:
     )
 
 
-def _with_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
+def find_header(source: Source, layout: Layout) -> Table | None:
     """Take the line that names the most columns: a title may hold a word like `Product` too."""
-    tables = []
+    head, tables = source.read_head(), []
     for number, line in enumerate(head, start=1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             header = _split_line(line, separator)

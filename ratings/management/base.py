@@ -15,7 +15,8 @@ from tqdm import tqdm
 from ratings.errors import InputError
 from ratings.importing.cells import DATE_ORDERS
 from ratings.importing.report import Report
-from ratings.importing.tables import Source
+from ratings.importing.tables import Source, parse_column_names
+from ratings.models import Scale
 
 
 class SiteCommand(BaseCommand):
@@ -62,31 +63,53 @@ class ReadingCommand(SiteCommand):
 
     @contextmanager
     def reading(self, options: dict[str, Any]) -> Iterator[Source]:
-        pairs = [pair.split("=", 1) for pair in options["column"]]
-        if any(len(pair) != 2 for pair in pairs):
-            raise InputError("Write --column NAME=HEADER, such as --column user=customer_no.")
         with show_progress("lines") as advance:
             yield Source(
                 options["file"],
                 options["encoding"],
-                dict(pairs),
+                parse_column_names(options["column"]),
                 options["date_order"],
                 on_progress=advance,
             )
 
 
-def add_import_arguments(parser: CommandParser) -> None:
-    parser.add_argument("--skip-invalid", action="store_true", help="store the good rows anyway")
-    parser.add_argument("--dry-run", action="store_true", help="report, but store nothing")
+class ImportCommand(ReadingCommand):
+    takes_scale = True
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        if self.takes_scale:
+            add_scale_argument(parser)
+        parser.add_argument(
+            "--skip-invalid", action="store_true", help="store the good rows anyway"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="report, but store nothing")
+
+    def handle(self, scale: str | None = None, **options: Any) -> str:
+        report = Report(options["skip_invalid"], options["dry_run"])
+        with self.reading(options) as source:
+            self.load(source, Scale.parse(scale) if scale else None, report)
+        return str(report)
+
+    def load(self, source: Source, scale: Scale | None, report: Report) -> None:
+        raise NotImplementedError
+
+
+class ExportCommand(SiteCommand):
+    header: Sequence[str]
+    list_rows: Callable[[], Iterable[Sequence[Any]]]
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--output", type=Path, metavar="FILE", required=True)
+
+    def handle(self, output: Path, **options: Any) -> None:
+        rows = tqdm(self.list_rows(), unit=" rows", disable=None, leave=False)
+        self.write_csv(output, self.header, rows)
 
 
 def add_scale_argument(parser: CommandParser) -> None:
     parser.add_argument("--scale", metavar="MIN:MAX", help="the scale that the file is on")
     parser._negative_number_matcher = re.compile(r"-[\d.]")  # so that -10:10 is not an option
-
-
-def start_report(options: dict[str, Any]) -> Report:
-    return Report(skip_invalid=options["skip_invalid"], dry_run=options["dry_run"])
 
 
 @contextmanager

@@ -3,6 +3,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import jobs.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -87,7 +89,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("creator", models.CharField(blank=True, max_length=500)),
-                ("description", models.TextField(blank=True)),
+                (
+                    "description",
+                    models.TextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(100000)]
+                    ),
+                ),
                 (
                     "url",
                     models.CharField(
@@ -264,6 +271,90 @@ class Migration(migrations.Migration):
                         violation_error_message="The maximum must exceed the minimum, and the step zero.",
                     )
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("deadline", models.DateTimeField(default=jobs.models.next_deadline)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("ratings", "Ratings or purchases"),
+                            ("items", "Items"),
+                            ("dataset", "A MovieLens zip"),
+                            ("history", "A person's history"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, verbose_name="file")),
+                ("options", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="uploaded")),
+                ("lines_read", models.PositiveBigIntegerField(default=0)),
+                ("report", models.TextField(blank=True)),
+                (
+                    "rejected",
+                    models.PositiveBigIntegerField(default=0, verbose_name="rejected rows"),
+                ),
+                ("rejections", models.JSONField(default=list)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "import",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="UploadChunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="ratings.upload",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
             },
         ),
         migrations.AddConstraint(

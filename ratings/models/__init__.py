@@ -1,6 +1,7 @@
 from ratings.models.catalogue import Alias, Category, Item
 from ratings.models.opinions import Dismissal, Rater, Rating
 from ratings.models.site import Revision, Scale, Singleton
+from ratings.models.uploads import Upload, UploadChunk
 
 __all__ = [
     "Alias",
@@ -12,4 +13,6 @@ __all__ = [
     "Revision",
     "Scale",
     "Singleton",
+    "Upload",
+    "UploadChunk",
 ]

@@ -1,7 +1,8 @@
 from collections.abc import Collection
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from django.core.validators import (
+    MaxLengthValidator,
     MaxValueValidator,
     MinValueValidator,
     RegexValidator,
@@ -13,11 +14,13 @@ from django.db.models import Q
 from ratings.errors import InputError
 from ratings.text import MAX_ID_LENGTH, fold
 
+ModelT = TypeVar("ModelT", bound=models.Model)
+
 SEARCH_KEY_LENGTH = 500
 MAX_SEARCH_WORDS = 10
 
 validate_web_address = URLValidator(schemes=["http", "https"])
-forbid_bar = RegexValidator(r"\|", "This cannot contain “|”.", inverse_match=True)
+forbid_bar = RegexValidator(r"^[^|]*$", "This cannot contain “|”.")
 
 
 class CategoryQuerySet(models.QuerySet["Category"]):
@@ -47,7 +50,13 @@ class Category(models.Model):
         return self.name
 
 
-class ItemQuerySet(models.QuerySet["Item"]):
+class IdentifiedQuerySet(models.QuerySet[ModelT]):
+    def keys_of(self, external_ids: Collection[str]) -> dict[str, int]:
+        """The database key of each id that exists."""
+        return dict(self.filter(external_id__in=external_ids).values_list("external_id", "pk"))
+
+
+class ItemQuerySet(IdentifiedQuerySet["Item"]):
     def visible(self) -> Self:
         return self.filter(hidden=False)
 
@@ -65,7 +74,7 @@ class Item(models.Model):
         null=True, blank=True, validators=[MinValueValidator(-9999), MaxValueValidator(9999)]
     )
     creator = models.CharField(max_length=500, blank=True)
-    description = models.TextField(blank=True)
+    description = models.TextField(blank=True, validators=[MaxLengthValidator(100_000)])
     url = models.CharField("URL", max_length=2000, blank=True, validators=[validate_web_address])
     image_url = models.CharField(
         "image URL", max_length=2000, blank=True, validators=[validate_web_address]

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from ratings.models.catalogue import Item
+from ratings.models.catalogue import IdentifiedQuerySet, Item
 from ratings.models.site import Scale
 from ratings.text import MAX_ID_LENGTH
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ACCOUNT_PREFIX = "account-"
 
 
-class RaterQuerySet(models.QuerySet["Rater"]):
+class RaterQuerySet(IdentifiedQuerySet["Rater"]):
     def of(self, account: "User") -> "Rater":
         """The account's own rater. Its id is random, so no import can collide with it."""
         defaults = {"external_id": f"{ACCOUNT_PREFIX}{uuid.uuid4().hex}"}

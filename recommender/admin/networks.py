@@ -12,11 +12,10 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from ratings import catalogue
-from ratings.admin.base import ReadOnlyAdmin, ask_first
+from ratings.admin.base import ReadOnlyAdmin, ask_first, render_page
 from ratings.exporting import offer_csv
 from ratings.models import Category, Item
 from ratings.models.catalogue import forbid_bar
@@ -94,8 +93,8 @@ class NetworkAdmin(ReadOnlyAdmin):
         except UnreadableError as error:
             self.message_user(request, f"{error}.", messages.WARNING)
             return redirect("admin:recommender_storednetwork_changelist")
-        context |= {"title": f"Network: {stored}", "stored": stored}
-        return self._render(request, "explorer.html", context)
+        template = "admin/recommender/explorer.html"
+        return render_page(self, request, template, f"Network: {stored}", stored=stored, **context)
 
     def download(self, request: HttpRequest, network_id: int) -> HttpResponseBase:
         self._require_view(request)
@@ -121,16 +120,12 @@ class NetworkAdmin(ReadOnlyAdmin):
             )
             return offer_csv("mapping-table.csv", [["item", "title", "bits", "networks"], *rows])
         page = Paginator(items, MAPPING_ROWS).get_page(request.GET.get("page"))
-        context = {"title": "Mapping table", "page": page, "rows": list(_look_up(list(page)))}
-        return self._render(request, "mapping.html", context)
+        template, shown = "admin/recommender/mapping.html", list(_look_up(list(page)))
+        return render_page(self, request, template, "Mapping table", page=page, rows=shown)
 
     def _require_view(self, request: HttpRequest) -> None:
         if not self.has_view_permission(request):
             raise PermissionDenied
-
-    def _render(self, request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
-        context |= self.admin_site.each_context(request) | {"opts": self.opts}
-        return TemplateResponse(request, f"admin/recommender/{name}", context)
 
 
 def _look_up(items: list[Item]) -> Iterator[tuple[Item, str, list[str]]]:

@@ -10,7 +10,7 @@ import numpy as np
 from ratings.catalogue import ItemRecord
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, RATINGS, item_parser, rating_parser
+from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
 from ratings.importing.tables import Source, Table, open_table
 from ratings.merging import stage
 from ratings.models import Scale
@@ -36,12 +36,12 @@ def read_site() -> Data:
     return Data(matrix, list(read_categories(index).values()), Scale.load(), _deal(len(matrix)))
 
 
-def read_movielens(path: Path, scale: Scale | None) -> Data:
-    dataset = open_dataset(path)
+def read_movielens(download: Source, scale: Scale | None) -> Data:
+    dataset = open_dataset(download, scale)
     items = Report().read(dataset.items, dataset.parse_item)
     # GroupLens's own folds for MovieLens 100K are consecutive fifths of its u.data.
     in_order = dataset.ratings.source.path.name == "u.data"
-    return _read(dataset.ratings, items, scale or dataset.scale, in_order)
+    return _read(dataset.ratings, items, dataset.scale, in_order)
 
 
 def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data:
@@ -49,7 +49,8 @@ def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data
     if items:
         table = open_table(Source(items), ITEMS)
         records = Report().read(table, item_parser(table))
-    return _read(open_table(ratings, RATINGS), records, scale or Scale(), folds_in_order=False)
+    rated = open_table(ratings, RATINGS)
+    return _read(rated, records, scale or find_scale(rated) or Scale(), folds_in_order=False)
 
 
 def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_order: bool) -> Data:

@@ -1,12 +1,23 @@
-"""Who may do what through the API."""
+"""Who may do what through the API, and how often."""
+
+import logging
+import time
+from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
+from django.core.cache import cache
+from redis import RedisError
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
 
 from recsite.models import ApiKey
+
+logger = logging.getLogger(__name__)
+
+PERSON_RATE = 600  # requests a minute
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -24,6 +35,32 @@ class KeyAuthentication(BaseAuthentication):
 
 
 class HasAccess(BasePermission):
-    def has_permission(self, request: Request, view: object) -> bool:
-        key = request.auth
-        return isinstance(key, ApiKey) and (request.method in SAFE_METHODS or not key.read_only)
+    """A view names the methods open to a signed-in person, and any others that only read."""
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if isinstance(request.auth, ApiKey):
+            self.message = "This key is read-only."
+            reads = (*SAFE_METHODS, *getattr(view, "reading_methods", ()))
+            return not request.auth.read_only or request.method in reads
+        self.message = "This needs an API key."
+        method = "GET" if request.method in SAFE_METHODS else request.method
+        return request.user.is_authenticated and method in getattr(view, "personal_methods", ())
+
+
+class MinuteThrottle(BaseThrottle):
+    """A counter for each clock minute. DRF's own lists every request, too slow at this rate."""
+
+    def allow_request(self, request: Request, view: Any) -> bool:
+        if isinstance(request.auth, ApiKey):
+            caller, limit = f"key-{request.auth.prefix}-{request.auth.pk}", request.auth.rate_limit
+        else:
+            caller, limit = f"account-{request.user.pk}", PERSON_RATE
+        counter = f"rate-{caller}-{int(time.time() // 60)}"
+        try:
+            return (1 if cache.add(counter, 1, timeout=120) else cache.incr(counter)) <= limit
+        except (RedisError, ValueError) as error:  # an outage must not take the API down too
+            logger.info("Not throttling: %s", error)
+            return True
+
+    def wait(self) -> float:
+        return 60 - time.time() % 60

@@ -1,8 +1,43 @@
-from django.urls import path
+from csp.constants import SELF, UNSAFE_INLINE
+from csp.decorators import csp_update
+from django.urls import include, path, re_path, register_converter
+from django.urls.converters import StringConverter
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from recsite.api import views
+from recsite.api import categories, items, lists, opinions, runs, schema, users  # noqa: F401
+from recsite.api.errors import no_such_route
+
+
+class IdConverter(StringConverter):
+    regex = r"[^\x00]+"  # slashes and line breaks too
+
+
+register_converter(IdConverter, "id")
+
+# Swagger UI styles its own icons inline. Its page shows nothing that a user wrote.
+allow_inline_style = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
+
+version_1 = [
+    path("recommendations/", lists.Recommendations.as_view()),
+    path("similar/", lists.Similar.as_view()),
+    path("popular/", lists.Popular.as_view()),
+    path("predictions/", lists.Predictions.as_view()),
+    path("ratings/", opinions.Ratings.as_view()),
+    path("dismissals/", opinions.Dismissals.as_view()),
+    path("items/", items.Items.as_view()),
+    path("items/<id:id>/", items.OneItem.as_view()),
+    path("categories/", categories.Categories.as_view()),
+    path("categories/<id:id>/", categories.OneCategory.as_view()),
+    path("users/", users.Users.as_view()),
+    path("users/<id:id>/", users.OneUser.as_view()),
+    path("training-runs/", runs.Runs.as_view()),
+    path("training-runs/<int:id>/", runs.OneRun.as_view()),
+    # A redirect to add the slash would turn a POST into a GET that seems to succeed.
+    re_path("", no_such_route),
+]
 
 urlpatterns = [
-    path("v1/ratings/", views.Ratings.as_view()),
-    path("v1/recommendations/", views.Recommendations.as_view()),
+    path("v1/", include(version_1)),
+    path("schema/", SpectacularAPIView.as_view(throttle_classes=[]), name="schema"),
+    path("docs/", allow_inline_style(SpectacularSwaggerSplitView.as_view(throttle_classes=[]))),
 ]

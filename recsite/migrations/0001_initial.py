@@ -20,6 +20,10 @@ class Migration(migrations.Migration):
                 ("read_only", models.BooleanField(default=False)),
                 ("revoked", models.BooleanField(default=False)),
                 (
+                    "rate_limit",
+                    models.PositiveIntegerField(default=600000, help_text="Requests a minute."),
+                ),
+                (
                     "prefix",
                     models.CharField(editable=False, max_length=10, verbose_name="starts with"),
                 ),

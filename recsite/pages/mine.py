@@ -39,20 +39,14 @@ def my_dismissals(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @for_members
 def download_data(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
-    rater = viewer.own_rater
-    assert rater.account
+    rater, account = viewer.own_rater, viewer.account
     ratings = rater.ratings.newest_first().values_list(
         "item__external_id", "item__title", "value", "timestamp"
     )
     tables: dict[str, list[Any]] = {
         "account.csv": [
             ["user", "username", "email", "joined"],
-            [
-                rater.external_id,
-                rater.account.username,
-                rater.account.email,
-                rater.account.date_joined,
-            ],
+            [rater.external_id, account.username, account.email, account.date_joined],
         ],
         "ratings.csv": [
             ["item", "title", "rating", "timestamp"],

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from recsite.pages import browse, home, items, mine, onboarding, opinions
+from recsite.accounts.throttling import throttled
+from recsite.pages import browse, histories, home, items, mine, onboarding, opinions
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -11,5 +12,7 @@ urlpatterns = [
     path("welcome/rate/", onboarding.rate_starters, name="starters"),
     path("me/", mine.my_ratings, name="my_ratings"),
     path("me/not-interested/", mine.my_dismissals, name="my_dismissals"),
+    path("me/import/", throttled("history", 20)(histories.upload_history), name="upload_history"),
+    path("me/import/<int:upload_id>/", histories.show_history, name="history"),
     path("me/data/", mine.download_data, name="my_data"),
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django_htmx.http import HttpResponseClientRedirect
@@ -34,13 +35,18 @@ class Card:
 
 class Viewer:
     def __init__(self, request: HttpRequest) -> None:
-        user = request.user
+        self._user = user = request.user
         self.rater = Rater.objects.of(user) if user.is_authenticated else None
 
     @property
     def own_rater(self) -> Rater:
         assert self.rater, "only for views marked @for_members"
         return self.rater
+
+    @property
+    def account(self) -> User:
+        assert isinstance(self._user, User), "only for views marked @for_members"
+        return self._user
 
     @cached_property
     def person(self) -> Person:

@@ -8,6 +8,9 @@ from tests.club import PASSWORD
 
 
 def audit(page):
+    expect(page.locator(".htmx-request")).to_have_count(0)
+    for region in page.locator(".live").all():  # which is dimmed while it loads
+        expect(region).to_have_css("opacity", "1")
     violations = Axe().run(page).response["violations"]
     serious = [v for v in violations if v["impact"] in ("serious", "critical")]
     assert [(v["id"], [node["html"][:200] for node in v["nodes"][:3]]) for v in serious] == []
@@ -118,3 +121,26 @@ def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
     page.get_by_role("button", name="Infer").click()
     expect(page.locator("#what-if table")).to_contain_text("Princess Mononoke")
     audit(page)
+
+
+def test_a_person_brings_their_history(open_page, write):
+    page = open_page()
+    sign_up(page, "collector")
+    page.get_by_role("link", name="bring your history").click()
+    audit(page)
+    rows = "2020-01-02,The Matrix,1999,https://boxd.it/a,5\n2020-01-02,Unheard Of,2001,,3\n"
+    page.get_by_label("Your export").set_input_files(
+        write(f"Date,Name,Year,Letterboxd URI,Rating\n{rows}")
+    )
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Unheard Of (2001) is not in the catalogue")).to_be_visible()
+    audit(page)
+    page.get_by_role("link", name="See my picks").click()
+    expect(page.locator(".card").first).to_contain_text("Because you rated The Matrix")
+
+
+def test_the_api_docs_work_offline(open_page):
+    page = open_page()
+    page.goto("/api/docs/")
+    page.get_by_text("/api/v1/similar/").click()
+    expect(page.get_by_text("For repeat purchases.")).to_be_visible()

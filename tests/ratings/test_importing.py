@@ -76,7 +76,9 @@ def test_encodings_are_recognised(manage, write, encoding):
 def test_an_accent_past_the_sample_is_never_garbled(manage, write, monkeypatch):
     monkeypatch.setattr("ratings.importing.tables.SAMPLE_BYTES", len(HEADER))
     with pytest.raises(CommandError, match="--encoding"):
-        manage("import_ratings", write(CLEAN))
+        manage("import_ratings", write(CLEAN, encoding="cp1252"))
+    manage("import_ratings", write(CLEAN))
+    assert stored() == EXPECTED
 
 
 def test_gzip_and_a_named_encoding_and_column(manage, tmp_path):
@@ -112,7 +114,7 @@ def test_a_bad_row_is_named_and_nothing_is_stored(manage, write, row, cause):
         manage("import_ratings", path)
     assert not Item.objects.exists()
 
-    assert "Skipped: 1 invalid" in manage("import_ratings", path, "--skip-invalid")
+    assert "Skipped: 1." in manage("import_ratings", path, "--skip-invalid")
     assert stored() == EXPECTED
 
 

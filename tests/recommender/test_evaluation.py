@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
+from ratings.importing.tables import Source
 from ratings.models import Rating
 from recommender.engine.holdout import hold_out_newest, split
 from recommender.evaluation import datasets
@@ -42,7 +43,7 @@ def test_the_newest_are_held_out_and_never_trained_on():
 def test_grouplens_folds_are_consecutive_fifths_of_the_file(db, write, tmp_path):
     write("".join(f"{n}|Film {n}|||" + "|0" * 19 + "\n" for n in range(10)), "u.item")
     write("".join(f"{n * 7 % 3}\t{n}\t3\t{900_000_000 - n}\n" for n in range(10)), "u.data")
-    data = datasets.read_movielens(tmp_path, None)
+    data = datasets.read_movielens(Source(tmp_path), None)
     assert data.folds.tolist() == (data.matrix.items // 2).tolist()
 
 

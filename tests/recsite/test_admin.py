@@ -154,7 +154,7 @@ def test_a_rating_is_edited_within_the_scale_which_is_then_fixed(admin_client):
 
 
 def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
-    shown = admin_client.post("/admin/recsite/apikey/add/", {"name": "shop"}).text
+    shown = admin_client.post("/admin/recsite/apikey/add/", {"name": "shop", "rate_limit": 9}).text
     secret = re.search(r"rs_[\w-]{43}", shown)[0]
     pk = ApiKey.objects.opened_by(secret).get().pk
     act(admin_client, "/admin/recsite/apikey/", "revoke", [pk])

@@ -21,6 +21,7 @@ PERSONAL = {
     "/me/": 12,
     "/me/not-interested/": 10,
     "/me/data/": 7,
+    "/me/import/": 5,
     "/accounts/": 3,
     "/accounts/password/": 3,
     "/accounts/delete/": 3,

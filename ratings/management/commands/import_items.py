@@ -1,20 +1,13 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
-
 from ratings.importing.imports import import_items
-from ratings.management.base import ReadingCommand, add_import_arguments, start_report
+from ratings.importing.report import Report
+from ratings.importing.tables import Source
+from ratings.management.base import ImportCommand
+from ratings.models import Scale
 
 
-class Command(ReadingCommand):
+class Command(ImportCommand):
     help = "Create or update items from a file with the columns item, title and categories."
+    takes_scale = False
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
-        add_import_arguments(parser)
-
-    def handle(self, **options: Any) -> str:
-        report = start_report(options)
-        with self.reading(options) as source:
-            import_items(source, report)
-        return str(report)
+    def load(self, source: Source, scale: Scale | None, report: Report) -> None:
+        import_items(source, report)

@@ -79,9 +79,9 @@ class Command(ReadingCommand):
             if scale or options["items"]:
                 raise InputError("--scale and --items describe a file; name one.")
             return datasets.read_site()
-        if path.is_dir() or zipfile.is_zipfile(path):
-            return datasets.read_movielens(path, scale)
         with self.reading(options) as source:
+            if path.is_dir() or zipfile.is_zipfile(path):
+                return datasets.read_movielens(source, scale)
             return datasets.read_files(source, options["items"], scale)
 
     def _print_table(self, comparison: Comparison) -> None:

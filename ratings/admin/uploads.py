@@ -1,0 +1,83 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from ratings.admin.base import render_page
+from ratings.errors import InputError
+from ratings.importing.tables import parse_column_names
+from ratings.models import Scale, Upload
+from ratings.tasks import request_import
+from ratings.uploading import MAX_STAFF_BYTES, offer_rejections
+
+
+class UploadForm(forms.Form):
+    kind = forms.ChoiceField(label="The file holds", choices=Upload.Kind.choices[:-1])
+    file = forms.FileField(
+        max_length=255, help_text=f"CSV or TSV, also gzipped; up to {MAX_STAFF_BYTES >> 20} MB."
+    )
+    scale = forms.CharField(
+        required=False, help_text="The file's, such as 0:10, if not the site's."
+    )
+    columns = forms.CharField(
+        required=False, help_text="If they are not recognised, such as: user=Kunde, item=Artikel"
+    )
+    date_order = forms.ChoiceField(
+        required=False,
+        choices={"": "Refuse ambiguous dates", "dmy": "Day first", "mdy": "Month first"},
+    )
+    encoding = forms.CharField(required=False, help_text="If it is not recognised, such as cp1250.")
+    skip_invalid = forms.BooleanField(required=False, help_text="Store the good rows anyway.")
+    dry_run = forms.BooleanField(required=False, help_text="Report, but store nothing.")
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        try:
+            data["columns"] = parse_column_names(filter(None, data.get("columns", "").split(",")))
+            if data.get("scale"):
+                Scale.parse(data["scale"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+@admin.register(Upload)
+class UploadAdmin(admin.ModelAdmin):
+    list_display = ["name", "kind", "status", "rejected", "owner", "created_at"]
+    list_select_related = ["owner"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
+        return super().get_queryset(request).exclude(kind=Upload.Kind.HISTORY).defer("rejections")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Upload | None = None) -> bool:
+        return False
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        assert isinstance(request.user, User)
+        form = UploadForm(request.POST or None, request.FILES or None)
+        if form.is_valid():
+            options = form.cleaned_data
+            upload = request_import(options.pop("file"), options.pop("kind"), request.user, options)
+            return redirect("admin:ratings_upload_change", upload.pk)
+        return render_page(self, request, "admin/ratings/upload.html", "Import a file", form=form)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        if not self.has_view_permission(request) and not self.has_add_permission(request):
+            raise PermissionDenied
+        upload = get_object_or_404(
+            self.get_queryset(request), pk=int(object_id) if object_id.isdecimal() else 0
+        )
+        if "rejected" in request.GET:
+            return offer_rejections(upload)
+        response = render_page(
+            self, request, "admin/ratings/imported.html", str(upload), upload=upload
+        )
+        if not upload.is_finished:
+            response["Refresh"] = "2"
+        return response

@@ -1,0 +1,1 @@
+"""A person's own export from IMDb, Letterboxd or Goodreads."""

@@ -1,0 +1,162 @@
+"""What the API's views share: parsing, query parameters, batches and their schema."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
+from typing import IO, Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ratings.merging import Counts
+from ratings.models import Rater
+from recsite.api.errors import ErrorSerializer
+from recsite.api.fields import MAX_BATCH, StrictSerializer
+
+MAX_LIMIT = 1000
+MAX_OFFSET = 1_000_000_000
+ERROR_STATUSES = (400, 401, 403, 404, 405, 409, 413, 415, 429, 503)
+
+SerializerClass = type[serializers.Serializer]
+Handler = Callable[..., Response]
+
+
+class LenientJsonParser(JSONParser):
+    """Lets NaN through, so that the field that holds it can be named."""
+
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        try:
+            return json.load(stream)
+        except RecursionError:
+            raise ValidationError({"body": "Nested too deeply."}) from None
+        except ValueError as error:
+            raise ValidationError({"body": f"Not valid JSON: {error}."}) from None
+
+
+class PageQuery(StrictSerializer):
+    limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=100)
+    offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
+
+
+class CountsSerializer(serializers.Serializer):
+    created = serializers.IntegerField()
+    updated = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+
+
+class ApiView(APIView):
+    personal_methods: tuple[str, ...] = ()  # what a signed-in person may do without a key
+    reading_methods: tuple[str, ...] = ()  # besides GET, what a read-only key may do
+    metadata_class = None
+    parser_classes = [LenientJsonParser]
+
+    @cached_property
+    def own_rater(self) -> Rater | None:
+        """The signed-in person's, or None for a key."""
+        user = self.request.user
+        return Rater.objects.of(user) if user.is_authenticated else None
+
+    def choose_user(self, named: str | None) -> str | None:
+        """A key acts for any user. A person is always themselves."""
+        if self.own_rater is None:
+            return named
+        if named not in (None, self.own_rater.external_id):
+            raise PermissionDenied("Without a key, you can act only for yourself.")
+        return self.own_rater.external_id
+
+    @property
+    def is_batch(self) -> bool:
+        return isinstance(self.request.data, list)
+
+    def read_batch(self, kind: SerializerClass, **context: Any) -> list[dict[str, Any]]:
+        """Validate a body of one object, or a list of them."""
+        many = {"many": True, "max_length": MAX_BATCH} if self.is_batch else {}
+        serializer = kind(data=self.request.data, context=context, **many)  # type: ignore[arg-type]
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data if many else [serializer.validated_data]
+
+    def read_object(self, kind: SerializerClass, **context: Any) -> dict[str, Any]:
+        serializer = kind(
+            data=self.request.data, context=context, partial=self.request.method == "PATCH"
+        )
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def refuse_rows(self, field: str, messages: Mapping[int, str]) -> None:
+        """Raise for these positions of the body, if there are any."""
+        errors: dict[Any, Any] = {n: {field: [message]} for n, message in messages.items()}
+        if errors:
+            raise ValidationError(errors if self.is_batch else errors[0])
+
+    def report(self, counts: Counts, show_one: Callable[[], Any], skipped: int = 0) -> Response:
+        """One object is answered with what is now stored; a list, with counts."""
+        body = vars(counts) | {"skipped": skipped} if self.is_batch or skipped else show_one()
+        return Response(body, status=201 if counts.created else 200)
+
+    def paginate(
+        self, rows: QuerySet[Any], kind: SerializerClass, query: dict[str, Any], order: str = "pk"
+    ) -> Response:
+        paginator = LimitOffsetPagination()
+        paginator.default_limit = query["limit"]
+        page = paginator.paginate_queryset(rows.order_by(order), self.request)
+        return paginator.get_paginated_response(kind(page, many=True).data)
+
+
+def endpoint(
+    name: str,
+    responses: Mapping[int, Any],
+    query: SerializerClass = StrictSerializer,
+    body: Any = None,
+) -> Callable[[Handler], Handler]:
+    """Describe a handler in the schema, and pass it its validated query parameters."""
+    reader = query()  # it keeps no state, and building one costs more than using it
+
+    def decorate(handler: Handler) -> Handler:
+        @wraps(handler)
+        def handle(view: ApiView, request: Request, **kwargs: Any) -> Response:
+            values: dict[str, Any] = {}
+            for key, given in request.query_params.lists():
+                repeats = isinstance(reader.fields.get(key), serializers.ListField)
+                if len(given) > 1 and not repeats:
+                    raise ValidationError({key: "May be given only once."})
+                values[key] = given if repeats else given[0]
+            return handler(view, reader.run_validation(values), **kwargs)
+
+        described = {**dict.fromkeys(ERROR_STATUSES, ErrorSerializer), **responses}
+        parameters = [query] if reader.fields else []
+        return extend_schema(name, parameters=parameters, request=body, responses=described)(handle)
+
+    return decorate
+
+
+def page_of(kind: SerializerClass) -> SerializerClass:
+    fields = {
+        "count": serializers.IntegerField(),
+        "next": serializers.CharField(allow_null=True),
+        "previous": serializers.CharField(allow_null=True),
+        "results": kind(many=True),
+    }
+    return type(f"{_name(kind)}Page", (serializers.Serializer,), fields)
+
+
+def one_or_many(kind: SerializerClass) -> PolymorphicProxySerializer:
+    choices = [kind(), kind(many=True, max_length=MAX_BATCH)]  # type: ignore[call-arg]
+    return PolymorphicProxySerializer(f"{_name(kind)}OrList", choices, None, many=False)
+
+
+def stored(kind: SerializerClass) -> dict[int, PolymorphicProxySerializer]:
+    """The responses of `ApiView.report`."""
+    either = PolymorphicProxySerializer(f"{_name(kind)}OrCounts", [kind, CountsSerializer], None)
+    return {200: either, 201: either}
+
+
+def _name(kind: SerializerClass) -> str:
+    return kind.__name__.removesuffix("Serializer")

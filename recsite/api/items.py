@@ -1,0 +1,112 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from ratings.catalogue import Membership, delete_from_catalogue, store_items
+from ratings.errors import InputError
+from ratings.models import Category, Item
+from ratings.models.catalogue import forbid_bar
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from recsite.api.fields import FlagField, IdField, StrictSerializer, TextField, WholeNumberField
+
+MAX_NAMES = 1000
+
+
+def name_field(**kwargs: Any) -> TextField:
+    return TextField(max_length=200, validators=[forbid_bar], **kwargs)
+
+
+def find_category_ids(names: list[str]) -> list[int]:
+    try:
+        return Category.objects.ids_of(names)
+    except InputError as error:
+        raise serializers.ValidationError({"category": str(error)}) from None
+
+
+def _model_rules(name: str) -> dict[str, Any]:
+    return {"required": False, "validators": list(Item._meta.get_field(name).validators)}  # type: ignore[union-attr]
+
+
+class ItemInput(StrictSerializer):
+    """Omitted fields stay as they are."""
+
+    id = IdField(source="external_id")
+    title = TextField(allow_blank=True, **_model_rules("title"))
+    categories = serializers.ListField(child=name_field(), max_length=MAX_NAMES, required=False)
+    year = WholeNumberField(allow_null=True, **_model_rules("year"))
+    creator = TextField(allow_blank=True, **_model_rules("creator"))
+    description = TextField(allow_blank=True, **_model_rules("description"))
+    url = TextField(allow_blank=True, **_model_rules("url"))
+    image_url = TextField(allow_blank=True, **_model_rules("image_url"))
+    hidden = FlagField(required=False)
+    aliases = serializers.ListField(child=name_field(), max_length=MAX_NAMES, required=False)
+
+
+class ItemSerializer(serializers.Serializer):
+    id = serializers.CharField(source="external_id")
+    title = serializers.CharField(source="__str__", help_text="The id, until it has a title.")
+    categories = serializers.ListField(source="categories.all", child=serializers.CharField())
+    year = serializers.IntegerField(allow_null=True)
+    creator = serializers.CharField()
+    description = serializers.CharField()
+    url = serializers.CharField()
+    image_url = serializers.CharField()
+    hidden = serializers.BooleanField()
+    aliases = serializers.ListField(source="aliases.all", child=serializers.CharField())
+
+
+class ItemQuery(PageQuery):
+    search = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    category = serializers.ListField(child=name_field(), required=False, help_text="Any of these.")
+
+
+class ItemView(ApiView):
+    personal_methods = ("GET",)
+
+    @property
+    def items(self) -> QuerySet[Item]:
+        items = Item.objects.visible() if self.own_rater else Item.objects.all()
+        return items.prefetch_related("categories", "aliases")
+
+    def show(self, external_id: str) -> Any:
+        return ItemSerializer(get_object_or_404(self.items, external_id=external_id)).data
+
+
+class Items(ItemView):
+    @endpoint("list_items", {200: page_of(ItemSerializer)}, ItemQuery)
+    def get(self, query: dict[str, Any]) -> Response:
+        items = self.items & Item.objects.search(query.get("search", ""))
+        if category_ids := find_category_ids(query.get("category", [])):
+            members = Membership.objects.filter(category__in=category_ids)
+            items = items.filter(pk__in=members.values("item"))
+        return self.paginate(items, ItemSerializer, query)
+
+    @endpoint("store_items", stored(ItemSerializer), body=one_or_many(ItemInput))
+    def post(self, query: dict[str, Any]) -> Response:
+        """Create or update one item, or a list of up to 10,000. Unknown categories are created."""
+        records = self.read_batch(ItemInput)
+        return self.report(store_items(records), lambda: self.show(records[0]["external_id"]))
+
+
+class OneItem(ItemView):
+    @endpoint("get_item", {200: ItemSerializer})
+    def get(self, query: dict[str, Any], id: str) -> Response:
+        return Response(self.show(id))
+
+    @endpoint("update_item", {200: ItemSerializer}, body=ItemInput)
+    def patch(self, query: dict[str, Any], id: str) -> Response:
+        get_object_or_404(Item, external_id=id)
+        record = {"external_id": id} | self.read_object(ItemInput)
+        if record["external_id"] != id:
+            raise serializers.ValidationError({"id": "An item's id cannot be changed."})
+        store_items([record])
+        return Response(self.show(id))
+
+    @endpoint("delete_item", {204: None})
+    def delete(self, query: dict[str, Any], id: str) -> Response:
+        """Erases its ratings too. To keep them as evidence, set `hidden` instead."""
+        delete_from_catalogue(Item.objects.filter(pk=get_object_or_404(Item, external_id=id).pk))
+        return Response(status=204)

@@ -1,0 +1,143 @@
+"""Ratings and dismissals."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.response import Response
+
+from ratings import writing
+from ratings.merging import create_missing
+from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from recsite.api.fields import IdField, QueryIdField, RatingField, StrictSerializer, TimeField
+
+
+class DismissalInput(StrictSerializer):
+    user = IdField(required=False, help_text="Required with a key. An unknown one is created.")
+    item = IdField()
+
+
+class RatingInput(DismissalInput):
+    rating = RatingField(required=False, allow_null=True, help_text="Omit it for a purchase.")
+    timestamp = TimeField(
+        required=False, allow_null=True, help_text="Now if omitted; null is undated."
+    )
+
+
+class DismissalSerializer(serializers.Serializer):
+    user = serializers.CharField(source="rater.external_id")
+    item = serializers.CharField(source="item.external_id")
+
+
+class RatingSerializer(DismissalSerializer):
+    rating = serializers.FloatField(source="value", allow_null=True)
+    timestamp = serializers.DateTimeField(source="rated_at", allow_null=True)
+
+
+class OpinionQuery(PageQuery):
+    user = QueryIdField(required=False)
+    item = QueryIdField(required=False)
+
+
+class PairQuery(StrictSerializer):
+    user = QueryIdField(required=False, help_text="Required with a key.")
+    item = QueryIdField()
+
+
+class UnknownItemsQuery(StrictSerializer):
+    unknown_items = serializers.ChoiceField(["refuse", "create", "skip"], default="refuse")
+
+
+class OpinionView(ApiView):
+    personal_methods = ("GET", "POST", "DELETE")
+    model: type[Rating | Dismissal]
+
+    def select(self, query: dict[str, Any]) -> QuerySet[Any]:
+        rows = self.model.objects.select_related("rater", "item")
+        if user := self.choose_user(query.get("user")):
+            rows = rows.filter(rater__external_id=user)
+        return rows.filter(item__external_id=query["item"]) if "item" in query else rows
+
+    def select_pair(self, query: dict[str, Any]) -> QuerySet[Any]:
+        if not self.choose_user(query.get("user")):
+            raise serializers.ValidationError({"user": "This field is required."})
+        if not (rows := self.select(query)).exists():
+            raise NotFound("There is none for this user and item.")
+        return rows
+
+    def read_rows(self, kind: Any, unknown_items: str) -> tuple[list[dict[str, Any]], int]:
+        """Return the rows to store, each with its user, and how many were skipped."""
+        rows = self.read_batch(kind, scale=Scale.load())
+        for row in rows:
+            row["user"] = self.choose_user(row.get("user"))
+        missing = (n for n, row in enumerate(rows) if row["user"] is None)
+        self.refuse_rows("user", dict.fromkeys(missing, "This field is required."))
+        if unknown_items == "create":
+            if self.own_rater:
+                raise PermissionDenied("Creating items needs an API key.")
+            return rows, 0
+        items = Item.objects.visible() if self.own_rater else Item.objects.all()
+        known = items.keys_of({row["item"] for row in rows})
+        unknown = {n: row["item"] for n, row in enumerate(rows) if row["item"] not in known}
+        if unknown_items == "refuse":
+            self.refuse_rows(
+                "item", {n: f"There is no item {id_!r}." for n, id_ in unknown.items()}
+            )
+        return [row for row in rows if row["item"] in known], len(unknown)
+
+
+class Ratings(OpinionView):
+    model = Rating
+
+    @endpoint("list_ratings", {200: page_of(RatingSerializer)}, OpinionQuery)
+    def get(self, query: dict[str, Any]) -> Response:
+        return self.paginate(self.select(query), RatingSerializer, query)
+
+    @endpoint(
+        "store_ratings", stored(RatingSerializer), UnknownItemsQuery, one_or_many(RatingInput)
+    )
+    def post(self, query: dict[str, Any]) -> Response:
+        """Store one rating or purchase, or a list of up to 10,000, whole or not at all.
+
+        An older timestamp never overwrites a newer rating, and a purchase never erases one.
+        """
+        rows, skipped = self.read_rows(RatingInput, query["unknown_items"])
+        now = writing.read_clock()
+        counts = writing.store_ratings(
+            (row["user"], row["item"], row.get("rating"), row.get("timestamp", now)) for row in rows
+        )
+        return self.report(
+            counts, lambda: RatingSerializer(self.select(rows[0]).get()).data, skipped
+        )
+
+    @endpoint("delete_rating", {204: None}, PairQuery)
+    def delete(self, query: dict[str, Any]) -> Response:
+        writing.erase(self.select_pair(query))
+        return Response(status=204)
+
+
+class Dismissals(OpinionView):
+    model = Dismissal
+
+    @endpoint("list_dismissals", {200: page_of(DismissalSerializer)}, OpinionQuery)
+    def get(self, query: dict[str, Any]) -> Response:
+        return self.paginate(self.select(query), DismissalSerializer, query)
+
+    @endpoint("store_dismissals", stored(DismissalSerializer), body=one_or_many(DismissalInput))
+    def post(self, query: dict[str, Any]) -> Response:
+        """Not interested: keeps an item off a user's lists, without counting as a rating."""
+        rows, _ = self.read_rows(DismissalInput, "refuse")
+        users, items = ([row[key] for row in rows] for key in ("user", "item"))
+        with transaction.atomic():
+            create_missing(Rater, "external_id", users)
+            rater_ids, item_ids = Rater.objects.keys_of(users), Item.objects.keys_of(items)
+            counts = writing.dismiss([(rater_ids[r["user"]], item_ids[r["item"]]) for r in rows])
+        return self.report(counts, lambda: rows[0])
+
+    @endpoint("delete_dismissal", {204: None}, PairQuery)
+    def delete(self, query: dict[str, Any]) -> Response:
+        self.select_pair(query).delete()
+        return Response(status=204)

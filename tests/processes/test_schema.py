@@ -1,0 +1,43 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from tests import club
+
+CHECKS = ["not_a_server_error", "negative_data_rejection"]
+CHECKS += [f"{part}_conformance" for part in ("status_code", "content_type", "response_schema")]
+
+
+def test_schemathesis_finds_no_server_error_and_no_mismatch(site, write, tmp_path):
+    site.manage("migrate")
+    rows = "".join(f"{user},{item},{value}\n" for user, item, value, _ in club.simulate())
+    site.manage("import_ratings", write(f"user,item,rating\n{rows}"))
+    site.manage("train")
+    key = site.manage("create_api_key", "test").stdout.splitlines()[-1]
+    site.up()
+
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        f"http://127.0.0.1:{site.port}/api/schema/",
+    ]
+    command += [
+        "--header",
+        f"Authorization: Bearer {key}",
+        "--checks",
+        ",".join(CHECKS),
+        "--seed",
+        "1",
+    ]
+    command += [
+        "--max-examples",
+        "10",
+        "--phases",
+        "coverage,fuzzing",
+        "--suppress-health-check",
+        "all",
+    ]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, env={"NO_PROXY": "*"}
+    )
+    assert done.returncode == 0, done.stdout[-8000:]

@@ -1,0 +1,182 @@
+from urllib.parse import quote
+
+import pytest
+
+from ratings.models import Item, Rater, Rating, Revision, Scale
+
+ODD_IDS = ["007", "a/b.c", "/x//", "two words ", "Ünï 名", "50%25?#&+", "null", "a\nb", "x.json"]
+
+
+@pytest.fixture
+def item(api):
+    api("POST", "items/", {"id": "a"})
+
+
+def problems(response):
+    assert response.status_code == 400, response.text
+    return [(error["position"], error["field"]) for error in response.json()["errors"]]
+
+
+@pytest.mark.parametrize("id_", ODD_IDS)
+def test_any_id_works_in_every_route(api, id_):
+    path, pair = quote(id_, safe=""), {"user": id_, "item": id_}
+    api("POST", "items/", [{"id": id_}, {"id": "other"}])
+    assert api("PATCH", f"items/{path}/", {"title": "T"}).json()["id"] == id_
+    for route in ("ratings/", "dismissals/"):
+        assert api("POST", route, pair).status_code == 201
+        assert [row["item"] for row in api.results(route, **pair)] == [id_]
+    assert api("GET", f"users/{path}/").json()["id"] == id_
+    for route, query in [
+        ("similar/", {"item": id_}),
+        ("popular/", {"exclude": id_}),
+        ("recommendations/", {"user": id_}),
+    ]:
+        assert [row["item"] for row in api.results(route, **query)] == ["other"]
+    assert api.results("predictions/", **pair)[0]["item"] == id_
+    for route, query in [
+        ("ratings/", pair),
+        ("dismissals/", pair),
+        (f"users/{path}/", {}),
+        (f"items/{path}/", {}),
+    ]:
+        assert [api("DELETE", route, **query).status_code for _ in range(2)] == [204, 404]
+
+
+def test_a_number_and_its_text_are_one_id_and_zero_is_a_rating(api):
+    Scale.parse("0:10").save()
+    api("POST", "items/", [{"id": 1}, {"id": "1", "title": "One"}])
+    api(
+        "POST",
+        "ratings/",
+        [{"user": 7, "item": "1", "rating": 5}, {"user": "7", "item": 1, "rating": 0}],
+    )
+    assert Item.objects.get().title == "One"
+    assert [(r["user"], r["rating"]) for r in api.results("ratings/")] == [("7", 0)]
+
+
+def test_an_older_rating_or_a_purchase_never_overwrites(api, item):
+    newest = {"user": "u", "item": "a", "rating": 4.5, "timestamp": "2020-01-02T00:00:00Z"}
+    assert api("POST", "ratings/", newest | {"timestamp": 1577923200000}).json() == newest
+    for later in [
+        {"rating": 1, "timestamp": "2020-01-02T00:30+01:00"},
+        {"rating": 1, "timestamp": None},
+        {},
+    ]:
+        assert api("POST", "ratings/", {"user": "u", "item": "a"} | later).json() == newest
+
+
+def test_a_batch_is_stored_whole_or_refused_with_every_position(api, item):
+    good = {"user": "u", "item": "a", "rating": 3}
+    batch = [good, good | {"rating": 6}, good, good | {"timestamp": "2999-01-01", "user": ""}, 5]
+    assert problems(api("POST", "ratings/", batch)) == [
+        (1, "rating"),
+        (3, "user"),
+        (3, "timestamp"),
+        (4, None),
+    ]
+    assert problems(api("POST", "ratings/", [good, good | {"item": "b"}])) == [(1, "item")]
+    assert not Rater.objects.exists()
+
+
+def test_a_batch_may_have_ten_thousand_rows(api):
+    rows = [{"user": n % 100, "item": n // 100} for n in range(10_001)]
+    assert "10000" in api("POST", "ratings/", rows).json()["detail"]
+    assert api("POST", "ratings/", rows[1:], unknown_items="create").json()["created"] == 10_000
+    assert api("POST", "items/", [{"id": n} for n in range(10_000)]).json()["created"] == 9_899
+
+
+def test_unknown_items_can_be_skipped(api, item):
+    rows = [{"user": "u", "item": "a"}, {"user": "u", "item": "b"}]
+    counts = api("POST", "ratings/", rows, unknown_items="skip").json()
+    assert counts == {"created": 1, "updated": 0, "unchanged": 0, "skipped": 1}
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(
+            ("rating", v)
+            for v in ["NaN", "Infinity", "1e999", "1" + "0" * 400, '"4"', "true", "[4]"]
+        ),
+        *(
+            ("user", v)
+            for v in ['"a\\u0000"', '"\\ud800"', "1.5", "true", "null", "{}", f'"{"x" * 201}"']
+        ),
+        *(
+            ("timestamp", v)
+            for v in ["NaN", '"yesterday"', "1e20", "-1e20", '"0001-01-01T00:00+01:00"']
+        ),
+        ("ratng", "4"),
+    ],
+)
+def test_a_bad_value_names_its_field(api, item, field, value):
+    body = f'{{"user": "u", "item": "a", "{field}": {value}}}'
+    assert problems(api("POST", "ratings/", body)) == [(None, field)]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"title": 5},
+        {"title": "a\0"},
+        {"categories": "x"},
+        {"categories": ["a|b"]},
+        {"year": 10**6},
+        {"hidden": "no"},
+        {"url": "javascript:x"},
+    ],
+)
+def test_a_bad_item_names_its_field(api, fields):
+    assert problems(api("POST", "items/", {"id": "a"} | fields)) == [(None, *fields)]
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [("[" * 100_000, 400), ("{", 400), (" " * (17 << 20), 413)],
+    ids=["deep", "broken", "huge"],
+)
+def test_a_bad_body_is_refused(api, body, status):
+    response = api("POST", "ratings/", body)
+    assert (response.status_code, response.json()["errors"][0]["field"]) == (status, "body")
+
+
+def test_an_update_leaves_omitted_fields_and_a_repeat_causes_no_retraining(api):
+    full = {
+        "id": "a",
+        "title": "Amélie",
+        "categories": ["x"],
+        "aliases": ["imdb:tt1"],
+        "year": 2001,
+    }
+    assert api("POST", "items/", full).status_code == 201
+    assert (full | {"hidden": True}).items() <= api(
+        "POST", "items/", {"id": "a", "hidden": True}
+    ).json().items()
+    revision = str(Revision.load())
+    assert (
+        api("POST", "items/", [full]).json()["unchanged"] == 1 and str(Revision.load()) == revision
+    )
+    assert len(api.results("items/", search="amelie", category="x")) == 1
+
+
+def test_categories_are_renamed_and_deleted_and_users_erased(api):
+    api("POST", "items/", {"id": "a", "categories": ["Sci/Fi"]})
+    api("POST", "ratings/", {"user": "u", "item": "a"})
+    assert api("POST", "categories/", {"name": "Taken"}).status_code == 201
+    assert problems(api("PATCH", "categories/Sci/Fi/", {"name": "Taken"})) == [(None, "name")]
+    assert api("PATCH", "categories/Sci/Fi/", {"name": "SF"}).json()["item_count"] == 1
+    api("DELETE", "categories/SF/")
+    api("DELETE", "users/u/")
+    assert api("GET", "items/a/").json()["categories"] == [] and not Rating.objects.exists()
+
+
+def test_following_next_reads_a_collection_once(api, rated):
+    page, seen = api("GET", "items/", limit=5).json(), []
+    while seen.extend(page["results"]) or page["next"]:
+        page = api.client.get(page["next"]).json()
+    assert len({item["id"] for item in seen}) == len(seen) == 36
+
+
+def test_a_missing_slash_is_an_error_not_a_redirect(api):
+    response = api("POST", "ratings", {})
+    assert response.status_code == 404 and "slash" in response.json()["detail"]

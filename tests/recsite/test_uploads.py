@@ -1,0 +1,156 @@
+import gzip
+import io
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from ratings import uploading
+from ratings.catalogue import store_items
+from ratings.models import Item, Rater, Rating, Upload, UploadChunk
+from recsite.models import SiteOptions
+
+pytestmark = pytest.mark.django_db
+
+CATALOGUE = [
+    {"external_id": "matrix", "title": "Matrix, The (1999)"},
+    {"external_id": "postino", "title": "Postman, The (Postino, Il) (1994)"},
+    {"external_id": "seven", "title": "Seven (a.k.a. Se7en) (1995)", "aliases": ["imdb:tt0114369"]},
+    {"external_id": "tt0000001", "title": "Its id only looks like IMDb's"},
+    {"external_id": "dune84", "title": "Dune", "year": 1984},
+    {"external_id": "emma1", "title": "Emma", "year": 1996},
+    {"external_id": "emma2", "title": "Emma", "year": 1996},
+    {"external_id": "heat", "title": "Heat"},
+    {"external_id": "towers", "title": "The Two Towers", "creator": "Tolkien, John", "year": 2003},
+    {"external_id": "isbn", "title": "Another name", "aliases": ["isbn:978-0-306-40615-7"]},
+]
+IMDB = """Const,Your Rating,Date Rated,Title,Original Title,URL,Year,Directors
+tt0114369,10,2020-01-02,Sieben,Se7en,,1995,David Fincher
+tt0133093,1,2020-01-02,The Matrix,,,1999,"Lana Wachowski,Lilly Wachowski"
+tt0000001,7,2020-01-02,Something else,,,1894,
+tt9999999,7,2020-01-02,Seven,,,1995,
+"""
+LETTERBOXD = """Date,Name,Year,Letterboxd URI,Rating
+2020-01-02,Il Postino,1994,https://boxd.it/a,0.5
+2020-01-02,Se7en,1995,https://boxd.it/b,5
+2020-01-02,Dune,2021,https://boxd.it/c,4
+2020-01-02,Emma,1996,https://boxd.it/d,4
+2020-01-02,Heat,1995,https://boxd.it/e,4
+2020-01-02,=Nope,2022,https://boxd.it/f,4
+"""
+GOODREADS = """Book Id,Title,Author,ISBN,ISBN13,My Rating,Original Publication Year,Date Read,Date Added,Exclusive Shelf
+1,"The Two Towers (The Lord of the Rings, #2)",J.R.R. Tolkien,"=""\"\"","=""\"\"",4,1954,2019/03/04,2020/01/02,read
+2,Some Edition,Someone,="0306406152",="",0,,,2020/01/02,read
+3,Heat,Someone,,,0,,,2020/01/02,to-read
+4,The Two Towers,Another Author,,,5,2003,,2020/01/02,read
+"""  # noqa: E501
+
+
+def zipped(name, text):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, text)
+    return file.getvalue()
+
+
+@pytest.fixture
+def send(django_capture_on_commit_callbacks):
+    def post(client, page, content, name="export.csv", **fields):
+        file = SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
+        with django_capture_on_commit_callbacks(execute=True):
+            response = client.post(page, {"file": file, **fields})
+        return client.get(response.url) if response.status_code == 302 else response
+
+    return post
+
+
+@pytest.fixture
+def bring(send, client, owner):
+    client.force_login(owner)
+    return lambda *args: send(client, "/me/import/", *args)
+
+
+def values(account):
+    return dict(Rater.objects.of(account).ratings.values_list("item__external_id", "value"))
+
+
+def causes():
+    return [cause for _, _, cause, _ in Upload.objects.first().rejections]
+
+
+def test_imdb_matches_by_alias_then_title_and_never_by_the_sites_own_id(bring, owner):
+    store_items(CATALOGUE)
+    assert "export from IMDb" in bring(IMDB).text
+    assert values(owner) == {"seven": 5, "matrix": 1}
+    assert causes() == [
+        f"{x} is not in the catalogue" for x in ("Something else (1894)", "Seven (1995)")
+    ]
+
+
+def test_letterboxd_lists_what_it_will_not_guess(bring, owner, client):
+    store_items(CATALOGUE)
+    page = bring(zipped("letterboxd-me/ratings.csv", LETTERBOXD), "export.zip")
+    assert values(owner) == {"postino": 1, "seven": 5}
+    assert causes()[:3] == [
+        "Dune (2021) is not in the catalogue",
+        "Emma (1996) could be Emma (1996) or Emma (1996)",
+        "Heat (1995) may be Heat, but no year or creator confirms it",
+    ]
+    assert "4 not imported" in page.text
+    assert "\"'=Nope (2022)" in client.get(f"{page.request['PATH_INFO']}?rejected").text
+
+
+def test_goodreads_matches_editions_and_leaves_out_the_unread(bring, owner):
+    store_items(CATALOGUE)
+    bring(GOODREADS)
+    assert values(owner) == {"towers": 4, "isbn": None}
+    assert Rating.objects.get(value=4).rated_at.isoformat() == "2019-03-04T00:00:00+00:00"
+    assert causes() == ["The Two Towers (2003) is not in the catalogue"]
+
+
+def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
+    assert "Nothing was stored" in bring(GOODREADS).text and not Item.objects.exists()
+    SiteOptions(uploads_add_items=True).save()
+    bring(GOODREADS)
+    client.force_login(other)
+    bring(GOODREADS.replace("\n1,", "\n99,").replace(", #2", ", #2; Middle Earth, #3"))
+    assert Item.objects.count() == 3 and values(owner) == values(other)
+
+
+def test_an_upload_is_its_owners_alone_and_goes_with_them(
+    bring, client, admin_client, owner, other
+):
+    bring(IMDB)
+    pk = Upload.objects.get().pk
+    client.force_login(other)
+    assert client.get(f"/me/import/{pk}/?rejected").status_code == 404
+    assert admin_client.get(f"/admin/ratings/upload/{pk}/change/").status_code == 404
+    owner.delete()
+    assert not Upload.objects.exists()
+
+
+def test_other_files_and_large_ones_are_refused(bring, monkeypatch):
+    assert "not an export of ratings" in bring("user,item\n1,2\n").text
+    assert "no ratings.csv" in bring(zipped("diary.csv", ""), "x.zip").text
+    assert bring(b"x" * (21 << 20)).status_code == 413
+    monkeypatch.setattr(uploading, "MAX_HISTORY_BYTES", 1 << 18)
+    bomb = LETTERBOXD + "\n" * (2 << 20)
+    assert "unpacks to over 1 MB" in bring(zipped("ratings.csv", bomb), "x.zip").text
+    assert "unpacks to over 1 MB" in bring(gzip.compress(bomb.encode()), "x.csv.gz").text
+
+
+def test_staff_import_a_file_and_download_its_rejected_rows(send, admin_client):
+    page, content = "/admin/ratings/upload/add/", "Kunde;item;rating\nu;a;7,5\nu;b;11\n"
+    options = {"kind": "ratings", "scale": "0:10", "columns": "user=Kunde"}
+
+    refused = send(admin_client, page, content, **options)
+    assert "Nothing was stored" in refused.text and not Rating.objects.exists()
+    assert (
+        '3,"the rating 11 is outside'
+        in admin_client.get(f"{refused.request['PATH_INFO']}?rejected").text
+    )
+
+    assert "dry run" in send(admin_client, page, content, **options, skip_invalid=1, dry_run=1).text
+    assert not Rating.objects.exists()
+    assert "1 created" in send(admin_client, page, content, **options, skip_invalid=1).text
+    assert Rating.objects.get().value == 7.5 and not UploadChunk.objects.exists()
