@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -22,12 +23,14 @@ def attempting(job: Job) -> Iterator[None]:
     """Renew the lease while the block runs. If the block fails, record why and release the job."""
     stopped = threading.Event()
     threading.Thread(target=_renew_lease, args=(job, stopped), daemon=True).start()
+    started = time.monotonic()
     try:
         yield
+        logger.info("%r took %.1f s", job, time.monotonic() - started)
     except SupersededError:
-        logger.info("%s was superseded", job)
+        logger.info("%r was superseded", job)
     except Exception as error:
-        logger.exception("%s failed on attempt %d", job, job.attempts)
+        logger.exception("%r failed on attempt %d", job, job.attempts)
         job.this_attempt().release(f"{type(error).__name__}: {error}")
     finally:
         stopped.set()

@@ -8,8 +8,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
+from ratings.bulk import batched
 from ratings.errors import InputError
-from ratings.merging import Counts, batched, create_missing
+from ratings.merging import Counts, create_missing
 from ratings.models import Alias, Category, Item, Revision
 from ratings.text import check_id
 

@@ -8,21 +8,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Model
 
+from ratings.bulk import insert_rows, list_placeholders
 from ratings.models import Item, Revision
-
-T = TypeVar("T")
 
 # The rater's id, the item's id, the value on the site's scale, and Unix time.
 RatingRow = tuple[str, str, float | None, float | None]
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
 
-_COLUMNS = "arrival, rater, item, value, moment"
+_COLUMNS = ["arrival", "rater", "item", "value", "moment"]
 _WINNERS = """
     SELECT arrival, rater, item, value, moment FROM (
         SELECT arrival, rater, item,
@@ -123,7 +122,8 @@ def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
     numbered = ((arrival, *row) for arrival, row in enumerate(rows))
     head = list(islice(numbered, INLINE_ROWS + 1))
     if len(head) <= INLINE_ROWS:
-        clause = f"WITH incoming ({_COLUMNS}) AS ({_values(head)}), winners AS ({_WINNERS}) "
+        incoming = f"({', '.join(_COLUMNS)}) AS (VALUES {list_placeholders(len(head), 5)})"
+        clause = f"WITH incoming {incoming}, winners AS ({_WINNERS}) "
         yield Staged(len(head), clause, list(chain.from_iterable(head)))
         return
     with connection.cursor() as cursor:
@@ -134,7 +134,7 @@ def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
             " (arrival bigint, rater text, item text, value double precision,"
             " moment double precision)"
         )
-        row_count = _load(cursor, chain(head, numbered))
+        row_count = insert_rows("incoming", _COLUMNS, chain(head, numbered))
         cursor.execute(f"CREATE TEMPORARY TABLE winners AS {_WINNERS}")
         cursor.execute("ANALYZE winners")
         yield Staged(row_count)
@@ -148,32 +148,6 @@ def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Cou
     new = sorted(set(values) - set(known))
     rows.bulk_create([model(**{field: value}) for value in new], ignore_conflicts=True)
     return Counts(created=len(new), unchanged=len(values) - len(new))
-
-
-def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(rows)
-    while batch := list(islice(iterator, size)):
-        yield batch
-
-
-def _values(rows: Sequence[object]) -> str:
-    return "VALUES " + ", ".join(["(%s, %s, %s, %s, %s)"] * len(rows))
-
-
-def _load(cursor: Any, rows: Iterable[tuple[Any, ...]]) -> int:
-    row_count = 0
-    if connection.vendor == "postgresql":
-        # In batches, so that the connection is free for other queries between them.
-        for batch in batched(rows, 20_000):
-            with cursor.copy("COPY incoming FROM STDIN") as copy:
-                for row in batch:
-                    copy.write_row(row)
-            row_count += len(batch)
-    else:
-        for batch in batched(rows, INLINE_ROWS):
-            cursor.execute(f"INSERT INTO incoming {_values(batch)}", [*chain.from_iterable(batch)])
-            row_count += len(batch)
-    return row_count
 
 
 def _count_changes(cursor: Any) -> int:

@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
 from django.core import checks
 
-from recsite.checks import check_settings
+from recsite.checks import check_data_folder
 
 
 class RecsiteConfig(AppConfig):
@@ -11,7 +11,7 @@ class RecsiteConfig(AppConfig):
     verbose_name = "Site"
 
     def ready(self) -> None:
-        checks.register(check_settings, "recsite")
+        checks.register(check_data_folder, "recsite")
 
 
 class RecsiteAdminConfig(admin_apps.AdminConfig):

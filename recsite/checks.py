@@ -1,28 +1,17 @@
-"""Misconfiguration stops start-up with a message that names the fix."""
-
-from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
 from django.core.checks import Error
 
-from recommender.engine import ENGINES
+from recsite import data_folder
 
 
-def check_settings(**kwargs: Any) -> list[Error]:
-    return list(_find_errors())
-
-
-def _find_errors() -> Iterator[Error]:
-    if not settings.DATA_DIR.is_dir():
-        yield Error(
-            f"The data folder {settings.DATA_DIR} is missing.",
-            hint="Run `migrate` to create it, or point RECSITE_DATA_DIR at yours.",
-            id="recsite.E001",
-        )
-    if settings.RECSITE_ENGINE not in ENGINES:
-        yield Error(
-            f"There is no engine named {settings.RECSITE_ENGINE!r}.",
-            hint=f"Set RECSITE_ENGINE to {' or '.join(ENGINES)}.",
-            id="recsite.E002",
-        )
+def check_data_folder(**kwargs: Any) -> list[Error]:
+    if not data_folder.is_needed() or (settings.DATA_DIR.is_dir() and data_folder.has_secret_key()):
+        return []
+    lack = "has no secret key" if settings.DATA_DIR.is_dir() else "is missing"
+    hint = (
+        "Run `migrate` to create it, or point RECSITE_DATA_DIR at yours. To do without one, set "
+        "DATABASE_URL, REDIS_URL and RECSITE_SECRET_KEY."
+    )
+    return [Error(f"The data folder {settings.DATA_DIR} {lack}.", hint, id="recsite.E001")]

@@ -5,6 +5,7 @@ import sys
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
 from recsite import data_folder
 
@@ -15,11 +16,13 @@ def main() -> None:
         # Settings read the data folder, so it must be chosen and made before Django starts.
         if command == "up" and "--demo" in sys.argv:
             data_folder.switch_to_demo()
-        if command in ("migrate", "up"):
+        if command in ("migrate", "up") and data_folder.is_needed():
             data_folder.create()
         execute_from_command_line()
     except (ImproperlyConfigured, PermissionError, FileExistsError, NotADirectoryError) as error:
         sys.exit(f"Recsite cannot start: {error}")
+    except OperationalError as error:
+        sys.exit(f"Cannot use the database; check DATABASE_URL. {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as in `recsite recommend --all | head`

@@ -11,6 +11,10 @@ def locate() -> Path:
     return Path(os.environ.get("RECSITE_DATA_DIR") or "data").resolve()
 
 
+def is_needed() -> bool:
+    return not all(map(os.environ.get, ["DATABASE_URL", "REDIS_URL", "RECSITE_SECRET_KEY"]))
+
+
 def create() -> None:
     folder = locate()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -25,10 +29,14 @@ def read_secret_key() -> str:
     return path.read_text().strip() if path.exists() else ""
 
 
+def has_secret_key() -> bool:
+    return bool(os.environ.get("RECSITE_SECRET_KEY") or read_secret_key())
+
+
 def switch_to_demo() -> None:
     """Point this process and its children away from everything that the real site uses."""
     create()
     os.environ["RECSITE_DATA_DIR"] = str(locate() / "demo")
     os.environ["RECSITE_DEMO"] = "true"
-    for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
+    for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "RECSITE_SECRET_KEY"):
         os.environ.pop(name, None)

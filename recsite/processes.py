@@ -1,40 +1,82 @@
-"""Run the web server, a Celery worker and beat together, until one stops or Ctrl-C."""
+"""The site's three processes: the web server, a Celery worker, and beat."""
 
 import os
 import shlex
 import signal
+import socket
 import sys
+import tempfile
 from pathlib import Path
+from typing import NoReturn
 
 from django.conf import settings
 from honcho.manager import Manager
 
+from ratings.errors import InputError
 from recsite.celery import app
 
+NAMES = ("web", "worker", "beat")
 WEB_THREADS = 4
 
 
-def run_site(host: str, port: int) -> int:
-    with app.connection_for_write() as broker:  # or the processes race to set up a new broker
-        app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
-    celery = "celery --quiet --app recsite.celery"
-    commands = {
-        "web": f"granian recsite.wsgi:application --interface wsgi --host {shlex.quote(host)}"
-        f" --port {port} --blocking-threads {WEB_THREADS} --no-ws --log-level warning"
-        " --workers-kill-timeout 2 --respawn-failed-workers",
-        "worker": f"{celery} worker --pool solo --without-mingle --without-gossip",
-        "beat": f"{celery} beat",
-    }
-    checkout = str(Path(__file__).parent.parent)
-    env = os.environ | {
-        "RECSITE_DATA_DIR": str(settings.DATA_DIR),
-        "PYTHONPATH": os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")])),
-        "PYTHONUNBUFFERED": "1",
-        "PYTHONWARNINGS": "ignore:You're running the worker with superuser",
-    }
+def check_free(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another with --port or PORT=."
+        ) from None
+
+
+def run_all(host: str, port: int) -> int:
+    """Until one of them stops, or Ctrl-C."""
+    _prepare_broker()
     manager = Manager()
-    for name, command in commands.items():
-        manager.add_process(name, f"exec {shlex.quote(sys.executable)} -m {command}", env=env)
+    for name in NAMES:
+        command = shlex.join(_build_command(name, host, port, processes=1))
+        manager.add_process(name, f"exec {command}", env=_build_environment())
     signal.signal(signal.SIGHUP, lambda *_: manager.terminate())  # the terminal was closed
     manager.loop()
     return manager.returncode or 0
+
+
+def become(name: str, host: str, port: int, processes: int) -> NoReturn:
+    """Replace this process, so that a supervisor's signals reach the real one."""
+    env = _build_environment()
+    if name == "web" and processes > 1:  # where the processes pool their metrics
+        env.setdefault("PROMETHEUS_MULTIPROC_DIR", tempfile.mkdtemp(prefix="recsite-metrics-"))
+    _prepare_broker()
+    os.execve(sys.executable, _build_command(name, host, port, processes), env)
+
+
+def _prepare_broker() -> None:
+    if not settings.REDIS_URL:  # or the processes race to set up the embedded broker's file
+        with app.connection_for_write() as broker:
+            app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
+
+
+def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:
+    celery = "celery --quiet --app recsite.celery"
+    pool = f"--concurrency {processes}" if settings.REDIS_URL else "--pool solo"
+    commands = {
+        "web": f"granian recsite.wsgi:application --interface wsgi --host {shlex.quote(host)}"
+        f" --port {port} --workers {processes} --blocking-threads {WEB_THREADS} --no-ws"
+        " --log-level error --workers-kill-timeout 3 --respawn-failed-workers",
+        "worker": f"{celery} worker {pool} --without-mingle --without-gossip --without-heartbeat",
+        "beat": f"{celery} beat",
+    }
+    return [sys.executable, "-m", *shlex.split(commands[name])]
+
+
+def _build_environment() -> dict[str, str]:
+    checkout = str(Path(__file__).parent.parent)
+    defaults = {"RECSITE_LOG_LEVEL": "INFO", "PYTHONUNBUFFERED": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return (
+        defaults
+        | dict(os.environ)
+        | {
+            "RECSITE_DATA_DIR": str(settings.DATA_DIR),
+            "PYTHONPATH": os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")])),
+        }
+    )

@@ -1,20 +1,19 @@
 """Every setting that an operator may change comes from the environment: see docs/settings.md."""
 
 import os
+from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
-from recommender.engine import THREADS
-from recsite import data_folder
-
-env = environ.Env()
+from recommender.engine import ENGINES, THREADS
+from recsite import data_folder, environment
 
 DATA_DIR = data_folder.locate()
-DEMO = env.bool("RECSITE_DEMO", default=False)
-DEBUG = env.bool("RECSITE_DEBUG", default=False)
-SECRET_KEY = os.environ.get("RECSITE_SECRET_KEY") or data_folder.read_secret_key()
+DEMO = "RECSITE_DEMO" in os.environ  # set by `up --demo`
+DEBUG = environment.read_choice("RECSITE_DEBUG", ["true", "false"], default="false") == "true"
+SECRET_KEY = environment.read_secret_key() or data_folder.read_secret_key()
 
 INSTALLED_APPS = [
     "axes",
@@ -34,6 +33,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "recsite.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -69,21 +69,23 @@ WHITENOISE_USE_FINDERS = True  # serves from the packages, so there is no collec
 # Database
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-if os.environ.get("DATABASE_URL"):
-    database = env.db_url("DATABASE_URL")
-else:
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "recsite.sqlite3"}
+database = environment.read_database() or {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "recsite.sqlite3",
+}
 if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=FAST",
     }
+else:
+    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 # Background work
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
 if REDIS_URL:  # for rate limits only, so a slow answer is not worth waiting for
     CACHES = {
         "default": {
@@ -93,7 +95,21 @@ if REDIS_URL:  # for rate limits only, so a slow answer is not worth waiting for
             "OPTIONS": {"socket_connect_timeout": 0.2, "socket_timeout": 0.2},
         }
     }
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
+BROKER_FILE = DATA_DIR / "broker.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"connect_args": {"timeout": 60}}
+if REDIS_URL:  # a request must not wait for a broker that is down: the sweep will send the job
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 1,
+        "socket_keepalive": True,
+        "visibility_timeout": 4 * 3600,
+    }
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1}
+CELERY_TASK_SOFT_TIME_LIMIT = 2 * 3600
+CELERY_TASK_TIME_LIMIT = CELERY_TASK_SOFT_TIME_LIMIT + 60
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
@@ -103,18 +119,26 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: the database knows
 CELERY_BEAT_SCHEDULE = {
     "training": {"task": "recommender.tasks.tend_training", "schedule": 10},
     "imports": {"task": "ratings.tasks.tend_imports", "schedule": 10},
+    "tidying": {"task": "recsite.tasks.tidy_up", "schedule": 600},
 }
-RECSITE_ENGINE = os.environ.get("RECSITE_ENGINE") or "gaussian"
+RECSITE_ENGINE = environment.read_choice("RECSITE_ENGINE", ENGINES, default="gaussian")
 TRAINING_THREADS = THREADS  # of `train`
 
 # Address and security
 
-SITE_URL = os.environ.get("RECSITE_URL", "").rstrip("/")
-PROXY_COUNT = env.int("RECSITE_PROXY_COUNT", default=0)
+SITE_URL = environment.read_site_url()
+is_secure = SITE_URL.startswith("https:")
+PROXY_COUNT = environment.read_count("RECSITE_PROXY_COUNT", default=1 if is_secure else 0)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if SITE_URL:
-    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = is_secure
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if is_secure else 0
+if PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+# HSTS for subdomains, and preloading, would bind hosts that are not this site's to decide for.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 if DEMO:  # browsers share cookies between ports, and the demo may run beside the real site
     SESSION_COOKIE_NAME = "demo_sessionid"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20  # of a request, files apart
@@ -150,11 +174,9 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
 AXES_CLIENT_IP_CALLABLE = "recsite.accounts.throttling.find_client_address"
 AXES_LOCKOUT_CALLABLE = "recsite.accounts.throttling.refuse"
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 
-SENDS_MAIL = bool(os.environ.get("EMAIL_URL"))
-if SENDS_MAIL:
-    vars().update(env.email_url("EMAIL_URL"))
+vars().update(mail := environment.read_mail())
+SENDS_MAIL = bool(mail)
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = (
     os.environ.get("RECSITE_FROM_EMAIL") or f"recsite@{urlsplit(SITE_URL).hostname or 'localhost'}"
@@ -185,11 +207,16 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
+levels = ["DEBUG", "INFO", "WARNING", "ERROR"]
+log_level = environment.read_choice("RECSITE_LOG_LEVEL", levels, default="WARNING")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("RECSITE_LOG_LEVEL", "WARNING")},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        **{name: {"level": log_level} for name in ("jobs", "ratings", "recommender", "recsite")},
+    },
 }

@@ -1,12 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from recsite import health
-
 urlpatterns = [
     path("", include("recsite.pages.urls")),
     path("api/", include("recsite.api.urls")),
     path("accounts/", include("recsite.accounts.urls")),
     path("admin/", admin.site.urls),
-    path("healthz", health.healthz),
 ]

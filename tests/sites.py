@@ -4,12 +4,15 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+
+import psycopg
 
 MANAGE = str(Path(__file__).parent.parent / "manage.py")
 
@@ -42,6 +45,13 @@ class Site:
         assert not (check and done.returncode), done.stderr
         return done
 
+    def prepare(self, ratings):
+        self.manage("migrate")
+        path = self.folder / "ratings.csv"
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in ratings))
+        self.manage("import_ratings", path)
+        self.key = self.manage("create_api_key", "test").stdout.splitlines()[-1]
+
     def start(self, *args):
         with self.log.open("a") as log:
             process = subprocess.Popen(
@@ -60,15 +70,42 @@ class Site:
         wait_for(lambda: self.call("/healthz"))
         return process
 
-    def call(self, path, data=None, key=""):
+    def run(self, name, *args):
+        """One process on its own, as in production."""
+        process = self.start(MANAGE, "start", name, "--port", self.port, *args)
+        if name == "web":
+            wait_for(lambda: self.call("/healthz"))
+        return process
+
+    def kill(self, process):
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    def sql(self, statement):
+        """Look at the database directly, not through the product."""
+        if url := self.env["DATABASE_URL"]:
+            connection = psycopg.connect(url, autocommit=True)
+        else:
+            connection = sqlite3.connect(
+                self.folder / "data/recsite.sqlite3", 60, isolation_level=None
+            )
+        with closing(connection):
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def api(self, path, data=None, method=None):
+        return self.call(f"/api/v1/{path}", data, self.key, method)
+
+    def call(self, path, data=None, key="", method=None):
         request = urllib.request.Request(
             f"http://127.0.0.1:{self.port}{path}",
             data=None if data is None else json.dumps(data).encode(),
             headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
+            method=method,
         )
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(request, timeout=60) as response:
-            return json.load(response)
+            return json.loads(response.read() or "null")
 
     def close(self):
         for process in self.processes:

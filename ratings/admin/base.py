@@ -13,7 +13,7 @@ from django.template.response import TemplateResponse
 
 from ratings.models import Rating, Revision
 
-LISTED_DELETIONS = 20
+LOGGED_DELETIONS = 100
 
 
 class TrackedAdmin(admin.ModelAdmin):
@@ -28,6 +28,24 @@ class TrackedAdmin(admin.ModelAdmin):
         if form.has_changed() or any(formset.has_changed() for formset in formsets):
             Revision.advance(*self.stamps)
 
+    @admin.action(description="Delete selected %(verbose_name_plural)s", permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
+        """Django's own lists every row in its form, which fails past a thousand."""
+        what = " and ".join(f"{n:,} {name}" for name, n in self._count_deletions(rows).items())
+
+        def act(data: dict[str, Any]) -> str:
+            self.log_deletions(request, rows[:LOGGED_DELETIONS])
+            self.delete_queryset(request, rows)
+            return f"Deleted {what}."
+
+        return ask_first(self, request, f"Delete {what} for good?", forms.Form, act)
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        actions: dict[str, Any] = super().get_actions(request)
+        if "delete_selected" in actions:
+            actions["delete_selected"] = self.get_action("delete_selected")
+        return actions
+
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         self.delete_queryset(request, self.model._default_manager.filter(pk=obj.pk))
 
@@ -38,12 +56,15 @@ class TrackedAdmin(admin.ModelAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count the ratings that will go, where Django would load and list every one."""
-        counts = {str(self.opts.verbose_name_plural): len(objs)}
+        rows = self.model._default_manager.filter(pk__in=[obj.pk for obj in objs])
+        return [str(obj) for obj in objs], self._count_deletions(rows), set(), []
+
+    def _count_deletions(self, rows: QuerySet[Any]) -> dict[str, int]:
+        counts = {str(self.opts.verbose_name_plural): rows.count()}
         if self.ratings_lookup:
-            counts["ratings"] = Rating.objects.filter(
-                **{f"{self.ratings_lookup}__in": objs}
-            ).count()
-        return [str(obj) for obj in objs[:LISTED_DELETIONS]], counts, set(), []
+            going = {f"{self.ratings_lookup}__in": rows.values("pk")}
+            counts["ratings"] = Rating.objects.filter(**going).count()
+        return counts
 
 
 class FixedRowsAdmin(admin.ModelAdmin):

@@ -23,13 +23,19 @@ class RaterForm(forms.ModelForm):
         label="Account",
         required=False,
         widget=forms.TextInput,
-        help_text="A username. That account gets these ratings, and keeps any that it has made.",
+        help_text="A username. What that account has rated is merged into this rater for good.",
         error_messages={"invalid_choice": "There is no account with that username."},
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["username"] = self.instance.account
+
+    def clean_username(self) -> User | None:
+        account, holder = self.cleaned_data["username"], self.instance.account
+        if holder and account and account != holder:
+            raise forms.ValidationError(f"These are {holder}'s ratings. Clear this field first.")
+        return account
 
 
 @admin.register(Rater)

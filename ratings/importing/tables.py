@@ -60,7 +60,7 @@ class Source:
         # zipfile raises RuntimeError for a password, or a compression method that it lacks.
         except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
             cause = getattr(error, "strerror", None) or error
-            raise InputError(f"Cannot read {self.path.name}: {cause}.") from None
+            raise InputError(f"Cannot read {self.path}: {cause}.") from None
 
     def read_lines(self) -> Iterator[str]:
         if self.encoding is None:

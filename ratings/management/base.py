@@ -18,6 +18,8 @@ from ratings.importing.report import Report
 from ratings.importing.tables import Source, parse_column_names
 from ratings.models import Scale
 
+NOT_MIGRATED = "The database is not set up for this version. Run `migrate` first."
+
 
 class SiteCommand(BaseCommand):
     """Turns a mistake of the user's into a short message and a non-zero exit."""
@@ -145,11 +147,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def has_pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 def _explain(error: DatabaseError) -> str:
     try:
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return "The database is not set up for this version. Run `migrate` first."
+        if has_pending_migrations():
+            return NOT_MIGRATED
     except DatabaseError:
         return f"Cannot use the database; check DATABASE_URL. {error}"
     return f"The database reported: {error}"

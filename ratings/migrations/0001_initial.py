@@ -46,7 +46,7 @@ class Migration(migrations.Migration):
                         unique=True,
                         validators=[
                             django.core.validators.RegexValidator(
-                                "\\|", "This cannot contain “|”.", inverse_match=True
+                                "^[^|]*$", "This cannot contain “|”."
                             )
                         ],
                     ),
@@ -143,7 +143,7 @@ class Migration(migrations.Migration):
                         max_length=200,
                         validators=[
                             django.core.validators.RegexValidator(
-                                "\\|", "This cannot contain “|”.", inverse_match=True
+                                "^[^|]*$", "This cannot contain “|”."
                             )
                         ],
                     ),

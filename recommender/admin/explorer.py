@@ -7,7 +7,7 @@ from django.http import QueryDict
 from ratings.models import Scale
 from recommender.exploring import Edge, Node, OpenNetwork
 
-GRAPHED_EDGES = 50
+GRAPHED_EDGES = 36
 NEIGHBOURS = 12
 RISERS, FALLERS = 12, 4
 MAX_SUPPOSED = 30

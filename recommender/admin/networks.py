@@ -58,7 +58,12 @@ class NetworkAdmin(ReadOnlyAdmin):
     actions = ["adopt"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[StoredNetwork]:
-        return super().get_queryset(request).filter(run__in=Publication.objects.values("active"))
+        networks = super().get_queryset(request)
+        if (
+            request.method == "POST" and request.POST.get("select_across") != "1"
+        ):  # chosen by key, maybe before a retraining
+            return networks.filter(run__status="done")
+        return networks.filter(run__in=Publication.objects.values("active"))
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view
@@ -80,6 +85,9 @@ class NetworkAdmin(ReadOnlyAdmin):
                 catalogue.assign(category, members.values_list("pk", flat=True))
             return f"The category {category} has {category.items.count():,} items."
 
+        if not networks:
+            self.message_user(request, "Those networks are no longer kept.", messages.ERROR)
+            return None
         return ask_first(self, request, "Adopt as a category", AdoptForm, act)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:

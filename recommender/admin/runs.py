@@ -63,7 +63,7 @@ def _obey(data: Any) -> str:
     if "release" in data:
         release()
         return "The newest model serves again."
-    return f"{request_run()} is under way."
+    return f"{request_run()} was requested."
 
 
 admin.site.register(Publication, SingletonAdmin)

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.engine.arrays import Array
 
 LIKED = 0.75 - 1e-6  # the top quarter of the scale: four stars of five
-DISLIKED = 0.4  # below this, a rating is never offered as a reason
+DISLIKED = 0.4 - 1e-6  # below this, such as two stars of five, a rating counts against
 LOWEST_STRENGTH = 0.4
 
 

@@ -7,10 +7,10 @@ class Settings:
 
     scale_steps: int = 5  # how many ratings the site's scale offers
     context: int = 1000  # the most outside items that a network may hold
-    ridge: float = 35  # added to each node's sum of squares
+    ridge: float = 50  # added to each node's sum of squares
     memory: float = 5  # how many newer ratings it takes for evidence to fade to 1/e
     drift: float = 0.5  # the weight of what tends to come next
     fame: float = -0.1  # an item's score is multiplied by its number of ratings to this power,
     liking: float = 0.3  # and by the probability of liking it to this power
     taste_rank: int = 16  # how many broad tastes smooth the networks' scores,
-    taste_weight: float = 0.15  # and how much they count
+    taste_weight: float = 0.25  # and how much they count

@@ -25,6 +25,7 @@ FEATURE_RANK = 48
 START_VARIANCE = 0.015
 MIN_NOISE = 1e-3
 PRIOR_RIDGE = 10.0
+STRAY_RATINGS = 30
 
 
 @dataclass
@@ -84,10 +85,10 @@ class Side:
 
 
 def learn_stars(matrix: RatingMatrix) -> StarModel | None:
-    """Return None for a site that has only purchases."""
-    if not matrix.has_values:
-        return None
+    """Return None for a site that has only purchases, or a stray rating or two among them."""
     valued = ~np.isnan(matrix.levels)
+    if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10):
+        return None
     levels = matrix.levels[valued]
     mean = float(levels.mean(dtype=float))
     shape = (matrix.user_count, matrix.item_count)

@@ -61,9 +61,10 @@ class Networks:
         return self.model.rank(trial.seen, eligible, self.memberships, count).items
 
     def predict(self, trial: Trial, items: Array) -> Array:
-        if self.stars is None:
-            assert isinstance(self.model.ranker, DiscreteRanker)
+        if isinstance(self.model.ranker, DiscreteRanker):
             return self.model.ranker.expect(trial.seen, items)
+        if self.stars is None:
+            return np.full(len(items), np.nan)
         return self.stars.forecast(trial.seen, items).expected
 
 

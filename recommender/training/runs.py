@@ -29,6 +29,7 @@ def start_run(engine: str | None = None) -> TrainingRun:
                 run = TrainingRun.objects.create(engine=engine or settings.RECSITE_ENGINE)
                 kinds = [kind for kind in Step.Kind if kind != Step.Kind.LEARN]  # export adds those
                 Step.objects.bulk_create(Step.plan(run, kind) for kind in kinds)
+                logger.info("Started run %d with the %s engine", run.pk, run.engine)
                 return run
         except IntegrityError:
             logger.info("Another run started at the same moment")
@@ -57,7 +58,8 @@ def settle() -> None:
 
 def fail(runs: QuerySet[TrainingRun], error: str) -> None:
     running = runs.filter(status=Status.RUNNING)
-    running.update(status=Status.FAILED, error=error, finished_at=timezone.now())
+    if running.update(status=Status.FAILED, error=error, finished_at=timezone.now()):
+        logger.warning("A training run ended: %s", error)
 
 
 def is_due() -> bool:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from jobs.attempts import SupersededError, finishing
 from jobs.models import Status
-from ratings.merging import batched
+from ratings.bulk import batched
 from ratings.models import Category, Item, Revision, Scale
 from recommender import storage
 from recommender.engine import load_engine
@@ -104,7 +104,9 @@ def learn(step: Step) -> None:
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
             storage.save(run.pk, storage.network_bundle(position), network)
-            run.networks.filter(position=position).update(edge_count=len(network.list_edges()[0]))
+            ends = network.nodes[np.array(network.list_edges()[:2])]
+            edge_count = np.isin(ends, network.members).all(axis=0).sum()  # context apart
+            run.networks.filter(position=position).update(edge_count=edge_count)
 
 
 def publish(step: Step) -> None:

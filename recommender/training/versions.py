@@ -1,11 +1,15 @@
 """Which model version serves, and which are kept."""
 
+import logging
+
 from django.db import transaction
 
 from jobs.models import Status
 from ratings.errors import InputError
 from recommender import storage
 from recommender.models import Chunk, Publication, Step, StoredNetwork, TrainingRun
+
+logger = logging.getLogger(__name__)
 
 KEPT_MODELS = 5
 KEPT_RUNS = 100
@@ -14,6 +18,7 @@ KEPT_RUNS = 100
 def activate(run: TrainingRun) -> None:
     """Serve a new version, unless staff have rolled back to an earlier one."""
     Publication.objects.filter(pk=Publication.load().pk, pinned=False).update(active=run)
+    logger.info("Model %d is ready. %s", run.pk, run.describe_quality())
 
 
 @transaction.atomic

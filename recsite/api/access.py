@@ -59,7 +59,7 @@ class MinuteThrottle(BaseThrottle):
         try:
             return (1 if cache.add(counter, 1, timeout=120) else cache.incr(counter)) <= limit
         except (RedisError, ValueError) as error:  # an outage must not take the API down too
-            logger.info("Not throttling: %s", error)
+            logger.debug("Not throttling: %s", error)
             return True
 
     def wait(self) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property, wraps
 from typing import IO, Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.pagination import LimitOffsetPagination
@@ -131,6 +131,7 @@ def endpoint(
             return handler(view, reader.run_validation(values), **kwargs)
 
         described = {**dict.fromkeys(ERROR_STATUSES, ErrorSerializer), **responses}
+        described[414] = OpenApiResponse(description="The server refuses an address over 64 KB.")
         parameters = [query] if reader.fields else []
         return extend_schema(name, parameters=parameters, request=body, responses=described)(handle)
 

@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from ratings.models import Category, Item
-from recommender.serving.lists import Query, list_popular, recommend
+from ratings.text import fold
+from recommender.serving.lists import Query, Recommendation, list_popular, recommend
 from recsite.pages.viewer import Card, Viewer, for_everyone
 
 PAGE_SIZE = 24
@@ -55,13 +57,28 @@ def _find_cards(
     if sort == "title":
         return viewer.show_items(items.order_by("search_key", "pk")[offset:][: PAGE_SIZE + 1])
     query = Query(
-        limit=PAGE_SIZE + 1,
-        offset=offset,
         category_ids=[category.pk] if category else [],
-        only_ids=list(items.values_list("pk", flat=True)) if text else None,
         # "Best for me" recommends; a search or a chart must also find what has been rated.
         include_seen=sort != "best" or bool(text),
     )
     person = replace(viewer.person, dismissed=()) if query.include_seen else viewer.person
     rank = recommend if sort == "best" else list_popular
-    return viewer.show_lists(rank(person, query).results)[0]
+    results: list[Recommendation] = []
+    for tier in _grade_matches(items, text) if text else [None]:
+        wanted = PAGE_SIZE + 1 - len(results)
+        if wanted and (tier is None or offset < len(tier)):
+            results += rank(
+                person, replace(query, limit=wanted, offset=offset, only_ids=tier)
+            ).results
+        offset = max(offset - len(tier or ()), 0)
+    return viewer.show_lists(results)[0]
+
+
+def _grade_matches(items: QuerySet[Item], text: str) -> list[list[int]]:
+    """Titles that begin with the words, then those that have them whole, then the rest."""
+    tiers: list[list[int]] = [[], [], []]
+    phrase = f" {fold(text)} "
+    for pk, key in items.values_list("pk", "search_key"):
+        place = f" {key} ".find(phrase)
+        tiers[2 if place < 0 else min(place, 1)].append(pk)
+    return tiers

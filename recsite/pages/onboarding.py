@@ -39,6 +39,8 @@ def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = form.cleaned_data["page"] or 1
     category_ids = [category.pk for category in form.cleaned_data["category"]]
     keys = choose_starters(viewer.person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
+    if not keys and not request.GET:
+        return redirect("home")
     items = Item.objects.in_bulk(keys)
     context["cards"] = [viewer.make_card(items[key]) for key in keys if key in items]
     context["next_page"] = page + 1 if len(keys) == STARTERS else None

@@ -27,9 +27,12 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
         address = reverse("opinion", args=[item.pk])
         messages.success(request, text, extra_tags=undo and f"{address} {undo}")
 
+    earlier = rater.ratings.filter(item=item).first()
+    # A purchase cannot be brought back by rating, so changing one has no undo.
+    undo = "clear" if earlier is None else "" if earlier.value is None else repr(earlier.value)
     if opinion == "clear":
         writing.erase(rater.ratings.filter(item=item))
-        confirm(f"Removed your rating of {item}.")
+        confirm(f"Removed your rating of {item}.", undo if earlier else "")
     elif opinion == "dismiss":
         writing.dismiss([(rater.pk, item.pk)])
         confirm(f"You won’t be offered {item} again.", undo="restore")
@@ -37,10 +40,9 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
         rater.dismissals.filter(item=item).delete()
         confirm(f"{item} can be recommended again.")
     else:
-        is_first = not rater.ratings.filter(item=item).exists()
         try:
             writing.rate(rater=rater, item=item, value=float(opinion))
-            confirm(f"Saved your rating of {item}.", undo="clear" if is_first else "")
+            confirm(f"Saved your rating of {item}.", undo)
         except ValueError:
             messages.error(request, f"A rating is a number from {viewer.scale}.")
 

@@ -31,6 +31,7 @@ class Card:
     prediction: Prediction | None = None
     because: Sequence[Reason] = ()
     source: str = ""
+    verb: str = "rated"  # what the viewer did with those reasons
 
 
 class Viewer:
@@ -64,6 +65,9 @@ class Viewer:
         is_rated, is_dismissed = item.pk in self._values, item.pk in self.person.dismissed
         return Card(item, self.scale, is_rated, self._values.get(item.pk), is_dismissed, **more)
 
+    def _choose_verb(self, reasons: Sequence[Reason]) -> str:
+        return "chose" if any(self._values.get(r.item.pk) is None for r in reasons[:2]) else "rated"
+
     def show_items(self, items: Iterable[Item]) -> list[Card]:
         items = list(items)
         predictions = predict(self.person, [item.pk for item in items])
@@ -82,6 +86,7 @@ class Viewer:
                     prediction=result.prediction if self._values else None,
                     because=result.because,
                     source=result.source,
+                    verb=self._choose_verb(result.because),
                 )
                 for result in results
                 if result.item.pk in items

@@ -56,6 +56,11 @@ def test_a_new_person_goes_from_sign_up_to_a_changed_list(open_page, scheme, wid
     expect(first.locator("h3")).not_to_have_text(title)
     expect(first.locator("button:focus")).to_have_count(1)
 
+    title = first.locator("h3").text_content()
+    first.get_by_label("Not interested").dblclick(delay=200)
+    expect(first.locator("h3")).not_to_have_text(title)
+    expect(page.locator(".toast")).to_contain_text("won’t be offered")
+
     first.locator("a").click()
     expect(page.get_by_text("chance that you’ll like it")).to_be_visible()
     audit(page)

@@ -8,12 +8,9 @@ CHECKS = ["not_a_server_error", "negative_data_rejection"]
 CHECKS += [f"{part}_conformance" for part in ("status_code", "content_type", "response_schema")]
 
 
-def test_schemathesis_finds_no_server_error_and_no_mismatch(site, write, tmp_path):
-    site.manage("migrate")
-    rows = "".join(f"{user},{item},{value}\n" for user, item, value, _ in club.simulate())
-    site.manage("import_ratings", write(f"user,item,rating\n{rows}"))
+def test_schemathesis_finds_no_server_error_and_no_mismatch(site, tmp_path):
+    site.prepare(club.simulate())
     site.manage("train")
-    key = site.manage("create_api_key", "test").stdout.splitlines()[-1]
     site.up()
 
     command = [
@@ -23,7 +20,7 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(site, write, tmp_pat
     ]
     command += [
         "--header",
-        f"Authorization: Bearer {key}",
+        f"Authorization: Bearer {site.key}",
         "--checks",
         ",".join(CHECKS),
         "--seed",

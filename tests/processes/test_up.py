@@ -8,15 +8,12 @@ from tests import club
 from tests.sites import wait_for
 
 
-def test_a_real_worker_trains_and_the_web_process_picks_the_model_up(site, write):
-    site.manage("migrate")
-    rows = "".join(f"{user},{item},{value}\n" for user, item, value, _ in club.simulate())
-    site.manage("import_ratings", write(f"user,item,rating\n{rows}"))
-    key = site.manage("create_api_key", "test").stdout.splitlines()[-1]
+def test_a_real_worker_trains_and_the_web_process_picks_the_model_up(site):
+    site.prepare(club.simulate())
     site.up()
 
     def answer_from_a_model():
-        answer = site.call("/api/v1/recommendations/?user=member0", key=key)
+        answer = site.api("recommendations/?user=member0")
         return answer if answer["model"] else None
 
     first = wait_for(answer_from_a_model)["results"][0]

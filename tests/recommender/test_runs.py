@@ -1,12 +1,13 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
 from ratings.catalogue import delete_from_catalogue, store_items
-from ratings.models import Category, Item
-from ratings.writing import store_ratings
+from ratings.models import Category, Item, Rater
+from ratings.writing import erase, store_ratings
 from recommender import storage, tasks
 from recommender.models import Chunk, Publication, Step, TrainingRun
 from recommender.serving.lists import Query, recommend
@@ -131,3 +132,18 @@ def test_old_models_and_exports_are_pruned(rated):
     numbers = [runs.train().pk for _ in range(versions.KEPT_MODELS + 2)]
     assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
     assert not Chunk.objects.filter(bundle=storage.EXPORT).exists()
+
+
+def test_a_deleted_person_is_in_nothing_stored_once_the_next_run_publishes(trained):
+    moment = 1234567890.123456
+    store_ratings([("leaver", "horror0", 5, moment)])
+
+    def is_stored():
+        return any(np.float64(moment).tobytes() in bytes(c.data) for c in Chunk.objects.all())
+
+    run = runs.start_run()
+    runs.perform(run.steps.ready().get().pk)
+    assert is_stored()
+    erase(Rater.objects.filter(external_id="leaver"))
+    finish(run)
+    assert not is_stored() and runs.is_stale()

@@ -33,6 +33,12 @@ def test_dislikes_push_their_kind_down_and_are_never_a_reason(trained, likes):
     assert not reasons & set(SIX_HATED)
 
 
+@pytest.mark.parametrize("value", [1, 1.5, 2, 2.5])
+def test_no_dislike_brings_more_of_the_same(trained, value):
+    results = recommend(person(**dict.fromkeys(SIX_HATED, value)), Query(limit=24)).results
+    assert not any("horror" in item for item in ids(results))
+
+
 def test_predictions_follow_the_persons_current_ratings(trained):
     (fan,), (hater,) = (predict(person(horror0=v, horror1=v), [key("horror2")]) for v in (5, 1))
     assert 1 <= fan.low < fan.rating <= fan.high <= 5
@@ -74,11 +80,12 @@ def test_any_scale_works_with_purchases_and_undated_rows_mixed_in(scale):
 
 def test_a_purchases_only_site_shows_no_stars(manage, write):
     store_ratings((user, item, None, time) for user, item, _, time in club.simulate())
+    store_ratings([("someone", "horror1", 5, None)])
     train()
     results = recommend(person(horror0=None), Query()).results
     assert results[0].source == "network" and not any(r.prediction for r in results)
-    with pytest.raises(CommandError, match="no rating with a value"):
-        manage("predict", write("user,item\nmember0,horror0\n"), "--output", write(""))
+    with pytest.raises(CommandError, match="too few ratings"):
+        manage("predict", write("user,item\nmember0,horror0\n"), "--output", write("", "out.csv"))
 
 
 def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):

@@ -91,10 +91,20 @@ def test_deleting_an_item_counts_its_ratings_and_erases_them(trained, admin_clie
     assert "horror0" not in offered_in("horror") and Rating.objects.count() == count - going
 
 
+def test_select_all_deletes_any_number_of_rows(admin_client):
+    store_ratings([(str(n), "a", 3, None) for n in range(2500)])
+    data = {"action": "delete_selected", "select_across": "1", "_selected_action": [1]}
+    page = admin_client.post("/admin/ratings/rater/", data).text
+    assert "Delete 2,500 raters and 2,500 ratings" in page and page.count("_selected_action") == 1
+    admin_client.post("/admin/ratings/rater/", data | {"confirmed": "1"})
+    assert not Rating.objects.exists()
+
+
 def test_a_discovered_cluster_is_adopted(admin_client):
     store_ratings(club.simulate())
     cluster = runs.train().networks.get()
     assert "horror" in cluster.typical_items + admin_client.get(f"{NETWORKS}?kind=cluster").text
+    runs.train()
     act(admin_client, NETWORKS, "adopt", [cluster.pk], name="Everything")
     assert len(offered_in("Everything")) == 36
 

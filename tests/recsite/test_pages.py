@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 HTMX = {"HX-Request": "true"}
 
 # Each page's budget of queries. It must not grow with what the page shows.
-PUBLIC = {"/": 25, "/browse/?sort=best&q=o": 14, "/browse/?sort=title": 12, "/items/{item}/": 19}
+PUBLIC = {"/": 25, "/browse/?sort=best&q=o": 16, "/browse/?sort=title": 12, "/items/{item}/": 19}
 PERSONAL = {
     "/welcome/": 5,
     "/welcome/rate/": 11,
@@ -133,6 +133,18 @@ def test_search_ignores_case_and_accents_and_finds_what_was_rated(fan, client, s
     assert not client.get("/browse/", {"q": "amelie", "sort": sort, "category": comedy}).context[
         "cards"
     ]
+
+
+def test_search_puts_whole_titles_first_and_pages_through_the_rest(trained, client):
+    store_items(
+        [{"external_id": "a", "title": "Or"}, {"external_id": "b", "title": "This or that"}]
+    )
+    store_items({"external_id": f"c{n}", "title": f"Story {n}"} for n in range(20))
+    first, second = (titles(client.get(f"/browse/?q=or&page={n}").context["cards"]) for n in (1, 2))
+    assert (
+        first[:2] == ["Or", "This or that"]
+        and len(set(first + second)) == len(first + second) == 34
+    )
 
 
 def test_an_item_page_says_why_not(fan, client):

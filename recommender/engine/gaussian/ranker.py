@@ -3,11 +3,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.engine.arrays import Array, best_first
-from recommender.engine.history import History
+from recommender.engine.history import DISLIKED, History
 
-# Evidence along the scale: one star of five counts against, and two for very little.
-EVIDENCE_LEVELS = np.array([0, 0.25, 0.5, 1])
-EVIDENCE_VALUES = np.array([-0.5, 0.15, 0.6, 1])
+# Evidence along the scale. A dislike counts against; anything better shows at least an interest.
+EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
+EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
 
 

@@ -10,7 +10,7 @@ FAR_WEIGHT = 0.2  # of a pair that is far apart in a history of average length, 
 NEAR_WEIGHT = 0.8  # added for a pair at the same place
 REACH = 6.0  # places apart at which that addition has faded to 1/e
 HORIZON = 48  # and at which it is left out
-LENGTH_DAMPING = 0.3  # a long history has many pairs, so each says less
+LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
 
 
 def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
@@ -30,7 +30,7 @@ def sum_products(matrix: RatingMatrix, nodes: Array) -> tuple[Array, Array | Non
         G[i, j] = Σ_users (far + near) · x_i · x_j
         N[i, j] = Σ_users near · x_i · x_j · (+1 if j came after i, −1 if before)
 
-    where far = 0.2 · (history's length / mean length)^−0.3 and near = 0.8 · exp(−places apart / 6).
+    where far = 0.2 · (history's length / their mean)^−0.45 and near = 0.8 · exp(−places apart / 6).
     """
     positions = np.full(matrix.item_count, -1, np.int32)
     positions[nodes] = np.arange(len(nodes))

@@ -23,8 +23,8 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "fame": (-0.3, -0.2, -0.1, 0, 0.1, 0.25, 0.5),
     "liking": (0, 0.3, 0.7),
     "taste_rank": (16, 128),
-    "taste_weight": (0, 0.05, 0.15, 0.5, 1.5, 5),
-    "ridge": (1.5, 4, 12, 35, 100, 300, 1000),
+    "taste_weight": (0, 0.07, 0.25, 0.7, 2, 6),
+    "ridge": (2, 6, 17, 50, 150, 450),
     "context": (1000, 3000),
 }
 MARGIN = 1  # standard errors by which a step must win, so that noise seldom moves a setting

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from ratings.bulk import batched
 from ratings.errors import InputError
 from ratings.importing.report import Report
 from ratings.importing.rows import RATINGS
 from ratings.importing.tables import open_table
 from ratings.management.base import ReadingCommand
-from ratings.merging import batched
 from ratings.models import Item, Rater
 from ratings.text import check_id
 from recommender.serving.people import Person
@@ -30,11 +30,13 @@ class Command(ReadingCommand):
         parser.add_argument("--output", type=Path, metavar="FILE", required=True)
 
     def handle(self, output: Path, **options: Any) -> None:
+        if output.resolve() == options["file"].resolve():
+            raise InputError("--output would overwrite the file that is being read.")
         snapshot = current_snapshot()
         if snapshot.number is None:
             raise InputError("There is no model yet. Run `train` first.")
         if snapshot.model.stars is None:
-            raise InputError("The model has seen no rating with a value, so it cannot predict one.")
+            raise InputError("The site has purchases, but too few ratings to predict one.")
         with self.reading(options) as source:
             table = open_table(source, RATINGS)
             user, item = table.positions["user"], table.positions["item"]

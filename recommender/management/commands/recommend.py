@@ -12,7 +12,11 @@ from recommender.serving.lists import Query, Recommendation, recommend
 from recommender.serving.people import Person
 
 HEADER = ["user", "item", "rank", "score", "title", "source", "because", "predicted_rating"]
-FALLBACKS = {"popular": "popular", "category": "in a category that they like"}
+FALLBACKS = {
+    "network": "from their ratings as a whole",
+    "popular": "popular",
+    "category": "in a category that they like",
+}
 
 
 class Command(SiteCommand):
@@ -34,6 +38,8 @@ class Command(SiteCommand):
         keys = list(raters.order_by("pk").values_list("pk", "external_id"))
         if user is not None and not keys:
             raise InputError(f"There is no user {user!r}.")
+        if not keys:
+            self.stderr.write("There are no users yet.")
         if output:
             self.write_csv(output, HEADER, _list_rows(keys, query))
             return
@@ -45,7 +51,7 @@ class Command(SiteCommand):
         width = max((len(result.item.title) for result in results), default=0)
         for rank, result in enumerate(results, start=1):
             titles = "; ".join(reason.item.title for reason in result.because)
-            why = f"because of {titles}" if titles else FALLBACKS.get(result.source, "")
+            why = f"because of {titles}" if titles else FALLBACKS[result.source]
             stars = f"{result.prediction.rating:4.1f}★  " if result.prediction else ""
             self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 

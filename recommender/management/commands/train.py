@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from jobs.models import Status
@@ -20,6 +21,10 @@ class Command(SiteCommand):
             run = train(engine, advance)
         if run.status != Status.DONE or not run.finished_at:
             raise CommandError(f"Training failed, and the previous model still serves. {run.error}")
+        if run.engine != settings.RECSITE_ENGINE:
+            self.stderr.write(
+                f"Periodic training will replace this unless RECSITE_ENGINE={run.engine}."
+            )
         seconds = (run.finished_at - run.started_at).total_seconds()
         verb = "Published" if Publication.load().active == run else "Held back, by a roll-back,"
         return (

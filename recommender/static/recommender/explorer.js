@@ -1,3 +1,4 @@
+const CELL = { w: 125, h: 66 };
 const container = document.getElementById("graph");
 
 if (container) {
@@ -18,7 +19,7 @@ if (container) {
           "background-color": colour("--body-quiet-color"),
           "font-size": 12,
           "text-wrap": "wrap",
-          "text-max-width": 120,
+          "text-max-width": CELL.w - 10,
           "text-outline-color": colour("--body-bg"),
           "text-outline-width": 2,
         },
@@ -38,13 +39,24 @@ if (container) {
     ],
   });
 
-  // Stretch the layout over the whole box, so that titles keep a readable size.
+  // A force layout finds the shape. Snapping it to a grid then gives every title room of its own.
   let laidOutFor = 0;
   const layOut = () => {
     if (laidOutFor === container.clientWidth) return;
     laidOutFor = container.clientWidth;
-    const boundingBox = { x1: 0, y1: 0, w: Math.max(laidOutFor - 140, 420), h: 520 };
-    graph.resize().layout({ name: "cose", animate: false, boundingBox, padding: 10, nodeRepulsion: 2e5, gravity: 0.3 }).run();
+    const columns = Math.max(Math.floor(laidOutFor / CELL.w), 4);
+    const rows = Math.max(Math.ceil((1.35 * graph.nodes().length) / columns), 7);
+    const boundingBox = { x1: 0, y1: 0, w: (columns - 1) * CELL.w, h: (rows - 1) * CELL.h };
+    graph.resize().layout({ name: "cose", animate: false, boundingBox }).run();
+    const cells = Array.from({ length: columns * rows }, (_, n) => {
+      const row = Math.floor(n / columns);
+      return { x: ((n % columns) + (row % 2) / 2) * CELL.w, y: row * CELL.h };
+    });
+    for (const node of graph.nodes().sort((a, b) => b.degree() - a.degree())) {
+      const away = ({ x, y }) => Math.hypot(x - node.position("x"), y - node.position("y"));
+      node.position(cells.sort((a, b) => away(a) - away(b)).shift());
+    }
+    graph.fit(10);
   };
   new ResizeObserver(layOut).observe(container);
 

@@ -1,7 +1,6 @@
 import os
 import secrets
 import shlex
-import socket
 import sqlite3
 import sys
 from contextlib import closing
@@ -12,13 +11,12 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
-from ratings.management.base import SiteCommand
+from ratings.management.base import SiteCommand, has_pending_migrations
 from ratings.models import Item
 from recommender.models import Publication
 from recsite.demo.loading import load_demo
-from recsite.processes import run_site
+from recsite.processes import check_free, run_all
 
 STOPPED_ON_REQUEST = (0, 130, 143, -15)
 
@@ -33,7 +31,7 @@ class Command(SiteCommand):
         parser.add_argument("--demo", action="store_true", help="a separate site with sample data")
 
     def handle(self, host: str, port: int, **options: Any) -> None:
-        _check_free(host, port)
+        check_free(host, port)
         self._migrate()
         if settings.DEMO and not Item.objects.exists():
             self.stdout.write("Loading the demo …")
@@ -46,14 +44,13 @@ class Command(SiteCommand):
         self.stdout.write(f"Admin: {address}/admin/  {_prepare_admin()}\nCtrl-C stops it.\n\n")
         self.stdout.flush()
         connection.close()
-        if run_site(host, port) not in STOPPED_ON_REQUEST:
+        if run_all(host, port) not in STOPPED_ON_REQUEST:
             raise CommandError("One of the site's processes failed; its output is above.")
 
     def _migrate(self) -> None:
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not has_pending_migrations():
             return
-        if executor.loader.applied_migrations and connection.vendor == "sqlite":
+        if connection.vendor == "sqlite" and connection.introspection.table_names():
             path = settings.DATA_DIR / "before-upgrade.sqlite3"
             with closing(sqlite3.connect(path)) as copy:
                 connection.connection.backup(copy)
@@ -69,16 +66,6 @@ class Command(SiteCommand):
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         os.environ["RECSITE_URL"] = address
         return address
-
-
-def _check_free(host: str, port: int) -> None:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except (OSError, OverflowError) as error:
-        raise CommandError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another with --port or PORT=."
-        ) from None
 
 
 def _prepare_admin() -> str:

@@ -13,8 +13,20 @@ htmx.onLoad((root) => {
 
 document.addEventListener("keydown", ({ key, target }) => {
   if (!target.matches(".choices button")) return;
-  if (key === "ArrowLeft") target.previousElementSibling?.focus();
-  if (key === "ArrowRight") target.nextElementSibling?.focus();
+  const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
+  if (!next) return;
+  [target.tabIndex, next.tabIndex] = [-1, 0];
+  next.focus();
+});
+
+// The second half of a double click could land on whatever has taken the card's place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".opinion")) event.preventDefault();
+});
+
+// Leave the lists alone while an opinion is on its way: its arrival refreshes them again.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.querySelector(".opinion.htmx-request")) detail.shouldSwap = false;
 });
 
 // Swapping replaces the focused button and rewinds the shelves, so put both back afterwards.
@@ -24,7 +36,9 @@ document.addEventListener("htmx:beforeSwap", () => {
   const focused = document.activeElement;
   place = {
     control: controls(document).indexOf(focused.closest(".opinion")),
+    action: focused.form?.action,
     value: focused.value,
+    wasNowhere: focused === document.body,
     scrolls: [...document.querySelectorAll(".shelf")].map((shelf) => shelf.scrollLeft),
   };
 });
@@ -32,16 +46,17 @@ document.addEventListener("htmx:beforeSwap", () => {
 document.addEventListener("htmx:afterSwap", () => {
   document.querySelectorAll(".shelf").forEach((shelf, n) => (shelf.scrollLeft = place.scrolls[n] ?? 0));
   const control = controls(document)[place.control];
-  if (!control || document.activeElement !== document.body) return;
-  const same = buttons(control).find((button) => button.value === place.value);
-  (same ?? buttons(control).at(-1)).focus({ preventScroll: true });
+  if (place.wasNowhere || document.activeElement !== document.body) return;
+  if (!control) return document.getElementById("main").focus({ preventScroll: true });
+  const same = control.action === place.action && buttons(control).find((b) => b.value === place.value);
+  (same || buttons(control)[0]).focus({ preventScroll: true });
 });
 
 // If the item is still on the page, a message's Undo presses its own button, which then updates.
 document.addEventListener("htmx:confirm", (event) => {
   if (!event.target.matches(".toast form")) return;
   const control = controls(document).find((form) => form.action === event.target.action);
-  const button = control?.querySelector(`[value="${event.target.opinion.value}"]`);
+  const button = control?.querySelector(`button[value="${event.target.opinion.value}"]`);
   if (!button) return;
   event.preventDefault();
   button.click();

@@ -74,7 +74,7 @@ def test_sums_of_products_match_enumeration(seed):
         times = sorted({time for time in own.times if time >= 0})
         places = [times.index(time) if time >= 0 else -1 for time in own.times]
         rows = zip(own.items, 0.4 + 0.6 * own.levels, places, strict=True)
-        far = 0.2 * (len(own) * matrix.user_count / len(matrix)) ** -0.3
+        far = 0.2 * (len(own) * matrix.user_count / len(matrix)) ** -0.45
         for (i, x, p), (j, y, q) in itertools.product(list(rows), repeat=2):
             near = np.exp(-abs(p - q) / 6) if min(p, q) >= 0 else 0
             expected[i, j] += (far + 0.8 * near) * x * y
@@ -91,7 +91,7 @@ def test_the_ranker_averages_the_networks_and_its_terms_sum_to_the_score(seed):
     matrix, settings = random_matrix(seed), Settings(ridge=1, drift=0, fame=0, taste_weight=0)
     networks = [learn_network(matrix, g, settings) for g in (np.arange(10), np.arange(6, 15))]
     ranker = compile_ranker(networks, matrix, settings)
-    own = matrix.history(3).select(matrix.history(3).levels > 0)
+    own = matrix.history(3).select(matrix.history(3).levels >= 0.5)
     evidence = np.zeros(15)
     evidence[own.items] = ranker.weigh(own)
     posteriors = np.full((2, 15), np.nan)

@@ -1,0 +1,39 @@
+"""Each database's fastest way to take many rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from django.db import connection
+
+T = TypeVar("T")
+
+SQLITE_VALUES = 5000  # in one statement
+
+
+def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(rows)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def list_placeholders(row_count: int, width: int) -> str:
+    return ", ".join([f"({', '.join(['%s'] * width)})"] * row_count)
+
+
+def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> int:
+    """Return how many there were. The connection is free for other queries between batches."""
+    quote = connection.ops.quote_name
+    target, count = f"{quote(table)} ({', '.join(map(quote, columns))})", 0
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        for batch in batched(rows, SQLITE_VALUES // len(columns) if is_sqlite else 20_000):
+            if is_sqlite:
+                values = list_placeholders(len(batch), len(columns))
+                cursor.execute(f"INSERT INTO {target} VALUES {values}", [*chain(*batch)])
+            else:
+                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                    for row in batch:
+                        copy.write_row(row)
+            count += len(batch)
+    return count

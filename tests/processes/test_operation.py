@@ -1,0 +1,141 @@
+import json
+import re
+import sqlite3
+import zipfile
+from http.client import HTTPConnection
+
+import pytest
+
+from tests import club
+from tests.sites import wait_for
+
+FILL = """
+from ratings.catalogue import store_items
+store_items([{"external_id": "a\\tb\\\\N", "title": "Ünï", "categories": ["c"], "aliases": ["x"]}])
+group = Group.objects.create(name="editors")
+group.permissions.add(Permission.objects.get(codename="change_item"))
+user = User.objects.create_user("editor", password="correct horse")
+user.groups.add(group)
+Rater.objects.of(user).dismissals.create(item=Item.objects.first())
+Scale(step=0.5).save(); SiteOptions(name="Club").save(); Publication(interval=9).save()
+"""
+DESCRIBE = """
+from django.core import serializers
+user = User.objects.get(username="editor")
+print(user.check_password("correct horse"), user.get_all_permissions(), Publication.load().interval)
+for model in (User, Item, Alias, Category, Rater, Rating, Dismissal, Scale, SiteOptions, ApiKey):
+    print(list(model.objects.order_by("pk").values()))
+print(list(Item.categories.through.objects.values()))
+"""
+
+
+def test_a_backup_moves_from_sqlite_to_postgresql_and_back(site, production, tmp_path):
+    site.prepare(club.simulate())
+    site.manage("shell", "-c", FILL)
+    site.manage("train")
+    expected, file = site.manage("shell", "-c", DESCRIBE).stdout, tmp_path / "backup.zip"
+    assert "True {'ratings.change_item'} 9" in expected
+    production.manage("migrate")
+
+    for source, target in ((site, production), (production, site)):
+        source.manage("backup", file)
+        target.manage("restore", file, *(["--force"] if target is site else []))
+        assert target.manage("shell", "-c", DESCRIBE).stdout == expected
+
+    production.key = site.key
+    production.run("web")
+    production.api("ratings/?unknown_items=create", {"user": "new", "item": "new"})
+    assert "Published" in production.manage("train").stdout
+
+
+def test_restore_refuses_data_a_newer_format_and_damage(site, tmp_path):
+    site.prepare(club.simulate())
+    good, newer, broken = (tmp_path / name for name in ("good", "newer", "broken"))
+    site.manage("backup", good)
+    assert good.stat().st_mode & 0o077 == 0
+    with zipfile.ZipFile(newer, "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"format": 99}))
+    with zipfile.ZipFile(good) as source, zipfile.ZipFile(broken, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, b"" if name == "ratings.rating.jsonl" else source.read(name))
+
+    for args, cause in [
+        ([good], "--force"),
+        ([newer, "--force"], "Upgrade"),
+        ([broken, "--force"], "Nothing changed"),
+    ]:
+        done = site.manage("restore", *args, check=False)
+        assert done.returncode and cause in done.stderr
+        assert site.sql("SELECT count(*) FROM ratings_rating") == [(720,)]
+
+
+def test_production_settings_pass_the_deploy_check_and_work_behind_a_proxy(production):
+    production.env["RECSITE_URL"] = "https://recs.example.com"
+    production.prepare(club.simulate())
+    production.manage("check", "--deploy", "--fail-level=WARNING")
+    production.run("web", "--processes", 2)
+
+    def get(path, **headers):
+        connection = HTTPConnection("127.0.0.1", production.port)
+        connection.request("GET", path, headers={"Host": "recs.example.com"} | headers)
+        return connection.getresponse()
+
+    proxied = {"X-Forwarded-Proto": "https"}
+    assert get("/").headers["Location"] == "https://recs.example.com/"
+    assert get("/", Host="other.example", **proxied).status == 400
+    for _ in range(8):
+        page = get("/accounts/sign-in/", **proxied)
+    assert "Secure" in page.headers["Set-Cookie"] and page.headers["Strict-Transport-Security"]
+    assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+
+    production.manage("train")
+    assert get("/readyz", Host="10.1.2.3").status == 200 and get("/metrics").status == 401
+    metrics = (
+        get("/metrics", Authorization=f"Bearer {production.key}", Accept="text/plain")
+        .read()
+        .decode()
+    )
+    assert 'requests_total{method="GET",route="/accounts/sign-in/",status="200"} 8.0' in metrics
+    assert 'recsite_jobs{kind="training",status="done"} 1.0' in metrics
+    assert "recsite_model_age_seconds" in metrics and "recsite_request_seconds_bucket" in metrics
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("RECSITE_URL", "recs.example.com"),
+        ("RECSITE_URL", "https://example.com/recs"),
+        ("RECSITE_SECRET_KEY", "secret"),
+        ("RECSITE_PROXY_COUNT", "yes"),
+        ("RECSITE_ENGINE", "magic"),
+        ("DATABASE_URL", "mysql://user:hunter2@host/name"),
+        ("DATABASE_URL", "postgres://user:hunter2@127.0.0.1:{port}/name"),
+        ("REDIS_URL", "localhost:6379"),
+        ("EMAIL_URL", "mail.example.com"),
+    ],
+)
+def test_misconfiguration_stops_start_up_and_names_the_variable(site, name, value):
+    site.env[name] = value.format(port=site.port)
+    for command in (["migrate"], ["start", "web"]):
+        done = site.manage(*command, check=False)
+        assert done.returncode and name in done.stderr
+        assert not re.search("Traceback|hunter2", done.stderr)
+
+
+def test_delivered_messages_are_pruned_from_the_embedded_broker(site):
+    site.prepare(club.simulate())
+    site.run("worker")
+    site.manage("shell", "-c", "from recommender.tasks import *; request_run()")
+    wait_for(lambda: "Model 1 is ready" in site.log.read_text())
+    broker = sqlite3.connect(site.folder / "data/broker.sqlite3", timeout=60)
+    assert broker.execute("SELECT count(*) FROM kombu_message").fetchone()[0] >= 5
+    site.manage("shell", "-c", "from recsite.tasks import *; tidy_up()")
+    assert broker.execute("SELECT count(*) FROM kombu_message WHERE NOT visible").fetchone() == (0,)
+
+
+def test_up_copies_the_database_before_it_migrates(site):
+    site.prepare(club.simulate())
+    site.manage("migrate", "sessions", "zero")
+    site.up()
+    copy = sqlite3.connect(site.folder / "data/before-upgrade.sqlite3")
+    assert copy.execute("SELECT count(*) FROM ratings_rating").fetchone() == (720,)

@@ -1,0 +1,66 @@
+"""Private PostgreSQL and Redis servers, which a test may stop and start."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.sites import free_port, wait_for
+
+
+class Postgres:
+    def __init__(self):
+        found = shutil.which("initdb") or max(
+            Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+        )
+        if not found:
+            pytest.skip("PostgreSQL is not installed")
+        self.programs, self.folder, port = (
+            Path(found).resolve().parent,
+            tempfile.mkdtemp(),
+            free_port(),
+        )
+        self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.options = f"-p {port} -k {self.folder}"
+        self.url = f"postgres://recsite@127.0.0.1:{port}/postgres"
+        self._run("initdb", "--auth=trust", "--username=recsite", "--encoding=UTF8", "--no-sync")
+        self.start()
+
+    def _run(self, program, *args):
+        command = [self.programs / program, "-D", self.folder, *args]
+        subprocess.run(command, user=self.user, cwd="/", check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self._run("pg_ctl", "start", "-l", f"{self.folder}/log", "-o", self.options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def close(self):
+        if Path(self.folder, "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+
+class Redis:
+    def __init__(self):
+        if not shutil.which("redis-server"):
+            pytest.skip("Redis is not installed")
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.start()
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait_for(lambda: socket.create_connection(("127.0.0.1", self.port))).close()
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
