@@ -3,9 +3,9 @@ import time
 from collections.abc import Callable
 
 
-def time_once(work: Callable[[], object]) -> float:
+def time_once(work: Callable[..., object], *args: object) -> float:
     started = time.perf_counter()
-    work()
+    work(*args)
     return time.perf_counter() - started
 
 

@@ -27,6 +27,9 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
     target, count = f"{quote(table)} ({', '.join(map(quote, columns))})", 0
     is_sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
+        if is_sqlite:  # indexes are written all over, and sorting can use a second core
+            cursor.execute("PRAGMA cache_size = -65536")
+            cursor.execute("PRAGMA threads = 2")
         for batch in batched(rows, SQLITE_VALUES // len(columns) if is_sqlite else 20_000):
             if is_sqlite:
                 values = list_placeholders(len(batch), len(columns))

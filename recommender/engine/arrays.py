@@ -55,6 +55,6 @@ def best_first(scores: Array, count: int) -> Array:
     """Positions of the highest scores. Ties go to the lower position, so pages never overlap."""
     if 0 < count < len(scores):
         threshold = np.partition(scores, -count)[-count]
-        leaders = np.flatnonzero(scores >= threshold)
-        return leaders[np.argsort(-scores[leaders], kind="stable")[:count]]
+        (leaders,) = (scores >= threshold).nonzero()
+        return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
     return np.argsort(-scores, kind="stable")[:count]

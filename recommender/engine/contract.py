@@ -1,6 +1,6 @@
 """What an engine provides. Export, grouping, storage and serving are shared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 from recommender.engine.arrays import Array
@@ -8,6 +8,7 @@ from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.gaussian.network import GaussianNetwork
 from recommender.engine.gaussian.ranker import GaussianRanker
+from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
 
@@ -20,6 +21,10 @@ class Engine(Protocol):
         """Learn the network of one group of items."""
 
     def compile_ranker(
-        self, networks: Sequence[Any], matrix: RatingMatrix, settings: Settings
+        self,
+        networks: Iterable[Any],
+        mapping: MappingTable,
+        matrix: RatingMatrix,
+        settings: Settings,
     ) -> Ranker:
         """Put a model's networks into the form that answers quickly."""

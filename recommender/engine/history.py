@@ -28,8 +28,8 @@ class History:
     def ages(self) -> Array:
         """How many ratings are newer than each; infinite if it is undated."""
         undated = np.isnan(self.times)
-        dated = np.sort(self.times[~undated])
-        return np.where(undated, np.inf, len(dated) - dated.searchsorted(self.times, "right"))
+        newer = np.sort(-self.times).searchsorted(-self.times)  # NaN sorts last
+        return np.where(undated, np.inf, newer)
 
 
 def to_strengths(levels: Array) -> Array:

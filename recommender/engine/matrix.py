@@ -82,6 +82,11 @@ class RatingMatrix:
     def strengths(self) -> "csr_array":
         return self.to_sparse(to_strengths(self.levels))
 
+    @cached_property
+    def by_item(self) -> "csr_array":
+        """The strengths with a row for each item."""
+        return self.strengths.T.tocsr()
+
     def to_sparse(self, values: Array) -> "csr_array":
         from scipy.sparse import csr_array
 

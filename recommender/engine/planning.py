@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from recommender.engine import load_engine
 from recommender.engine.arrays import Array
-from recommender.engine.fitting import assemble, learn_networks
+from recommender.engine.fitting import assemble
 from recommender.engine.gaussian.tuning import tune
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
@@ -36,8 +36,6 @@ def make_plan(
     if is_default and retune:
         settings = tune(validation, settings)
     engine = load_engine(engine_name)
-    networks = learn_networks(engine, validation.matrix, validation.groups, settings)
-    verdict = validation.judge(
-        assemble(engine, networks, validation.stars, validation.matrix, settings)
-    )
+    model = assemble(engine, validation.matrix, validation.groups, settings, validation.stars)
+    verdict = validation.judge(model)
     return Plan(settings, verdict, trusted=not (is_default and verdict.worse_than_popularity))

@@ -18,6 +18,7 @@ from recommender.engine.history import History
 
 INTERVAL_Z = 1.2816  # the central 80% of a normal distribution
 CHOICE_PRIOR = 2  # how many choices it takes to settle half of what choices say about taste
+MANY_CHOICES = 200
 NOISE_PRIOR = 10  # ratings' worth of belief that a person is as noisy as everyone else
 
 
@@ -58,7 +59,7 @@ class StarModel:
     def guess_liking(self, history: History, items: Array | slice) -> Array:
         """The probability of liking with one spread for all: quick enough for a whole catalogue."""
         person, _, noise = self._recall(history)
-        margins = self.item_means[items] @ np.append(1, person).astype(np.float32)
+        margins = self.item_means[items] @ np.array([1, *person.tolist()], np.float32)
         return _normal_cdf((margins + (self.mean - self.like_threshold)) / float(noise) ** 0.5)
 
     def _recall(self, history: History) -> tuple[Array, Array, float]:
@@ -71,17 +72,23 @@ class StarModel:
     def _people(self) -> WeakKeyDictionary[History, tuple[Array, Array, float]]:
         return WeakKeyDictionary()
 
+    @cached_property
+    def _prior_precisions(self) -> Array:
+        """For each number of choices."""
+        doubts = CHOICE_PRIOR / (CHOICE_PRIOR + np.arange(MANY_CHOICES + 1))
+        return np.linalg.inv(self.prior_covariance + doubts[:, None, None] * self.choice_covariance)
+
     def _infer_person(self, history: History) -> tuple[Array, Array, float]:
         """Return the posterior mean and covariance of (b, z), and this person's noise."""
         effects = self.choice_effects.take(history.items, axis=0, mode="clip")
         prior = self.prior_mean + effects.sum(axis=0) / max(len(history), 1) ** 0.5
-        doubt = CHOICE_PRIOR / (CHOICE_PRIOR + len(history))
-        precision = np.linalg.inv(self.prior_covariance + doubt * self.choice_covariance)
+        precision = self._prior_precisions[min(len(history), MANY_CHOICES)]
         valued = ~np.isnan(history.levels)
         means, variances = self._look_up(history.items[valued])
         features, surprises = means[:, 1:], history.levels[valued] - self.mean - means[:, 0]
         unsure = variances.sum(axis=0)
-        moments = features.T @ features + np.diag(unsure[1:])
+        moments = features.T @ features
+        moments.flat[:: len(moments) + 1] += unsure[1:]
         covariance = np.linalg.inv(precision + moments / self.noise)
         person = covariance @ (precision @ prior + surprises @ features / self.noise)
         errors = surprises - features @ person
@@ -101,4 +108,4 @@ class StarModel:
 
 def _normal_cdf(z: Array) -> Array:
     """The logistic curve is within 0.01 of it, needs no SciPy, and here is never quite 0."""
-    return 1 / (1 + np.exp(-1.702 * z.clip(-8, 8)))
+    return 1 / (1 + np.exp(np.minimum(-1.702 * z, 14)))

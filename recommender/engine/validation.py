@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array, best_first
 from recommender.engine.fallback import Memberships, score_popularity
-from recommender.engine.grouping import Group, group_items
+from recommender.engine.grouping import group_items
 from recommender.engine.history import is_liked
 from recommender.engine.holdout import LIST_LENGTH, Trial, count_from_newest, score_ndcg, split
 from recommender.engine.mapping import MappingTable
@@ -18,7 +18,8 @@ from recommender.engine.star_learning import learn_stars
 from recommender.engine.stars import StarModel
 
 MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
-MAX_USERS = 2000
+MAX_USERS = 4000
+MAX_HELD_OUT = 50_000
 MAX_RATINGS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
 DEPTH = 30  # places scored when choosing settings: steadier than the ten that are reported
@@ -35,7 +36,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Validation:
     matrix: RatingMatrix  # without the held-out ratings
-    groups: list[Group]
+    groups: list[Array]
     memberships: Memberships
     stars: StarModel | None
     trials: list[Trial]
@@ -47,14 +48,8 @@ class Validation:
         training, trials = split(matrix, _hold_out(matrix), MAX_USERS)
         if len(trials) < MIN_USERS:
             return None
-        stars = learn_stars(training)
-        return cls(
-            training,
-            group_items(training, categories),
-            Memberships.build(categories),
-            stars,
-            trials,
-        )
+        groups = [group.members for group in group_items(training, categories)]
+        return cls(training, groups, Memberships.build(categories), learn_stars(training), trials)
 
     def popularity_model(self) -> Model:
         matrix = self.matrix
@@ -96,12 +91,14 @@ def _sample(matrix: RatingMatrix) -> RatingMatrix:
 
 
 def _hold_out(matrix: RatingMatrix) -> Array:
-    """A fifth of some users' ratings: the newest, and at most five, if they are dated."""
-    lengths = np.diff(matrix.starts)
-    quotas = np.where(lengths > 2, (lengths + 2) // 5, 0)
+    """A fifth of some users' ratings: the newest, and at most five, if they are dated.
+
+    Undated ones are drawn independently. A fixed number from each basket would break up its
+    pairs more often than chance, and make the networks look weaker than they are.
+    """
+    rng, lengths = np.random.default_rng(0), np.diff(matrix.starts)
     dated = np.bincount(matrix.users, matrix.places > 0, matrix.user_count) > 0
-    held = count_from_newest(matrix) <= np.where(dated, quotas.clip(max=5), quotas)[matrix.users]
-    # Only a like can be scored. Longer histories are likelier to be drawn: they are the regulars.
-    users = np.unique(matrix.users[held & is_liked(matrix.levels)])
-    draws = np.random.default_rng(0).random(len(users)) / quotas[users].clip(max=3)
-    return held & np.isin(matrix.users, users[np.argsort(draws)[:MAX_USERS]])
+    quotas = np.where(dated, ((lengths + 2) // 5).clip(max=5), rng.binomial(lengths, 0.2))
+    held = count_from_newest(matrix) <= np.where(quotas < lengths, quotas, 0)[matrix.users]
+    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))[:MAX_USERS]
+    return held & np.isin(matrix.users, users[quotas[users].cumsum() <= MAX_HELD_OUT])

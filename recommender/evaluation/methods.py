@@ -11,7 +11,7 @@ from recommender.engine import ENGINES, load_engine
 from recommender.engine.arrays import Array, best_first
 from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.fallback import Memberships, score_popularity
-from recommender.engine.fitting import assemble, learn_networks
+from recommender.engine.fitting import assemble
 from recommender.engine.grouping import group_items
 from recommender.engine.holdout import Trial
 from recommender.engine.matrix import RatingMatrix
@@ -49,11 +49,10 @@ class Networks:
     def __init__(self, name: str, matrix: RatingMatrix, data: Data) -> None:
         settings = Settings(scale_steps=len(data.scale.choices))
         plan = make_plan(name, matrix, data.categories, settings, retune=True)
-        engine, groups = load_engine(name), group_items(matrix, data.categories)
-        networks = learn_networks(engine, matrix, groups, plan.settings)
+        groups = [group.members for group in group_items(matrix, data.categories)]
         # The paper's engine is judged on its own predictions, its posterior means.
         self.stars = learn_stars(matrix) if name == "gaussian" else None
-        model = assemble(engine, networks, self.stars, matrix, plan.settings)
+        model = assemble(load_engine(name), matrix, groups, plan.settings, self.stars)
         self.model = replace(model, trusted=plan.trusted)
         self.memberships = Memberships.build(data.categories)
 

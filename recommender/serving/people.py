@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from recommender.engine.arrays import Array
 from recommender.engine.history import History
 from recommender.reading import fetch, to_levels
 from recommender.serving.snapshot import Snapshot
 
 Said = tuple[int, float | None, float | None]  # an item's key, the value, and Unix time
 
-_RATER = "SELECT id FROM ratings_rater WHERE external_id = %s"
-_RATINGS = 'SELECT item_id, value, "timestamp" FROM ratings_rating WHERE rater_id = %s'
-_DISMISSALS = "SELECT item_id FROM ratings_dismissal WHERE rater_id = %s"
+# One round trip: a dismissal is told from a rating by its negated key.
+_OPINIONS = """
+    SELECT item_id, value, "timestamp" FROM ratings_rating WHERE rater_id = {rater}
+    UNION ALL SELECT -item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id = {rater}
+"""
+_BY_KEY = _OPINIONS.format(rater="%s")
+_BY_ID = _OPINIONS.format(rater="(SELECT id FROM ratings_rater WHERE external_id = %s)")
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,17 @@ class Person:
 
     @classmethod
     def load(cls, rater_id: int | None) -> "Person":
-        if rater_id is None:
-            return cls()
-        return cls(fetch(_RATINGS, [rater_id]), [id_ for (id_,) in fetch(_DISMISSALS, [rater_id])])
+        return cls() if rater_id is None else cls._read(_BY_KEY, rater_id)
 
     @classmethod
     def find(cls, external_id: str | None) -> "Person":
         """Someone unknown has said nothing."""
-        rows = fetch(_RATER, [external_id]) if external_id else []
-        return cls.load(rows[0][0] if rows else None)
+        return cls._read(_BY_ID, external_id) if external_id else cls()
+
+    @classmethod
+    def _read(cls, sql: str, rater: int | str) -> "Person":
+        rows = fetch(sql, [rater, rater])
+        return cls([row for row in rows if row[0] > 0], [-row[0] for row in rows if row[0] < 0])
 
     def supposing(self, ratings: Sequence[Said]) -> "Person":
         """With these too. A later one replaces an earlier, but a purchase erases no value."""
@@ -45,6 +51,7 @@ class Person:
         return Person(list(said.values()), self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
-        columns: Array = np.array(self.ratings, float).reshape(-1, 3).T
+        columns = np.fromiter(chain.from_iterable(self.ratings), float).reshape(-1, 3).T
         items = snapshot.catalogue.index.locate(columns[0])
-        return History(items, to_levels(columns[1], snapshot.scale), columns[2]).select(items >= 0)
+        history = History(items, to_levels(columns[1], snapshot.scale), columns[2])
+        return history if items.min(initial=0) == 0 else history.select(items >= 0)

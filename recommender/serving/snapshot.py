@@ -27,6 +27,8 @@ _STATE = """
     SELECT run.id, run.token, catalogue, ratings, minimum, maximum, step
     FROM ratings_revision, ratings_scale, recommender_publication
     LEFT JOIN recommender_trainingrun AS run ON run.id = active_id
+    -- Unless told that each has one row, PostgreSQL expects a billion and compiles the query.
+    WHERE ratings_revision.id = 1 AND ratings_scale.id = 1 AND recommender_publication.id = 1
 """
 
 

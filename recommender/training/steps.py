@@ -112,10 +112,11 @@ def learn(step: Step) -> None:
 def publish(step: Step) -> None:
     run = step.run
     data = _load_export(run.pk, run.token)
-    networks = [storage.load_network(run.pk, network.position) for network in run.networks.all()]
+    groups = data.groups.split()
+    networks = (storage.load_network(run.pk, position) for position in range(len(groups)))
     extras: Extras = storage.load(run.pk, storage.EXTRAS, Extras)
     engine, settings = load_engine(run.engine), Settings(**run.settings)
-    model = assemble(engine, networks, extras.stars, data.matrix, settings)
+    model = assemble(engine, data.matrix, groups, settings, extras.stars, networks)
     model = replace(model, trusted=run.trusted, starters=extras.starters)
     _load_export.cache_clear()
     with finishing(step):

@@ -95,3 +95,16 @@ def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [[row["user"], row["item"]] for row in rows] == pairs
     assert float(rows[0]["predicted_rating"]) > 4 and rows[:3] == rows[3:]
+
+
+def test_the_command_writes_the_lists_that_the_site_shows(trained, manage, tmp_path):
+    tables = []
+    for flags in ([], ["--details"]):
+        manage("recommend", "--all", "--limit=3", "--output", tmp_path / "out.csv", *flags)
+        tables.append(list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines())))
+    brief, detailed = tables
+    assert len(brief) == 270 and all(
+        a.items() < b.items() for a, b in zip(brief, detailed, strict=True)
+    )
+    expected = ids(recommend(Person.find("member7"), Query(limit=3)).results)
+    assert [row["item"] for row in brief if row["user"] == "member7"] == expected

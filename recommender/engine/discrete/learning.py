@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -40,13 +40,11 @@ def observe(matrix: RatingMatrix, nodes: Array, settings: Settings) -> tuple[Arr
 
 
 def compile_ranker(
-    networks: Sequence[DiscreteNetwork], matrix: RatingMatrix, settings: Settings
+    networks: Iterable[DiscreteNetwork],
+    mapping: MappingTable,
+    matrix: RatingMatrix,
+    settings: Settings,
 ) -> DiscreteRanker:
-    members = [network.members for network in networks]
-    joined = DiscreteNetwork(
-        np.concatenate(members),
-        np.concatenate([network.parents for network in networks]),
-        np.concatenate([network.tables for network in networks]),
-    )
-    starts = np.cumsum([0, *map(len, members)])
-    return DiscreteRanker(MappingTable.build(members, matrix.item_count), starts, joined)
+    nodes, parents, tables = zip(*((n.nodes, n.parents, n.tables) for n in networks), strict=True)
+    joined = DiscreteNetwork(np.concatenate(nodes), np.concatenate(parents), np.concatenate(tables))
+    return DiscreteRanker(mapping, np.cumsum([0, *map(len, nodes)]), joined)

@@ -5,7 +5,7 @@ Given all other nodes, member i has the mean Σ_j x_j · −P[j, i] / P[i, i].
 Regressing what came next, rather than everything, on the same nodes adds the drift, P N.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numba
 import numpy as np
@@ -13,58 +13,57 @@ import numpy as np
 from recommender.engine.arrays import Array
 from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.gaussian.selection import select_strongest
+from recommender.engine.mapping import MappingTable
 from recommender.engine.structure import NO_PARENT
 
 WIDTH = 200  # links kept for each evidence item
+CONTEXT_WIDTH = 64  # of those, from one network in which it is only context
+STRIP = 128
 
 
 def derive_links(
     nodes: Array,
-    members: Array,
+    is_member: Array,
     parents: Array,
     weights: Array,
     residuals: Array,
     follows: Array | None,
-) -> Links:
-    """`members` are positions among the nodes."""
+) -> tuple[Links, Links]:
+    """Return the links from the members, and those from the context."""
     # Each row of (I − A) / √D, as its positions and values.
     families = np.column_stack([np.arange(len(nodes), dtype=np.int32), parents])
     loadings = np.column_stack([np.ones_like(residuals), -weights]) / np.sqrt(residuals)[:, None]
+    members = np.flatnonzero(is_member).astype(np.uint32)
     precision = _multiply_out(families, loadings)
     drift = np.empty((len(nodes), 0), np.float32)
     if follows is not None:
-        drift = _apply_precision(families, loadings, follows.take(members, axis=1))
-    links = _allocate(1 if follows is None else 2, len(nodes), len(members))
-    targets = nodes[members].astype(np.int32)
-    _extract(precision, drift, members.astype(np.uint32), targets, links.targets, links.weights)
-    return links
+        drift = _apply_precision(families, loadings, follows, members)
 
+    def extract(rows: Array, width: int) -> Links:
+        links = _allocate(nodes[rows], 1 if follows is None else 2, min(width, len(members)))
+        targets = nodes[members].astype(np.int32)
+        _extract(precision, drift, rows, members, targets, links.targets, links.weights)
+        return links
 
-def average_links(networks: Sequence[GaussianNetwork], item_count: int) -> Links:
-    """Average each target's weights over the networks in which it is a member."""
-    shares = np.bincount(np.concatenate([n.members for n in networks]), minlength=item_count)
-    sources = np.concatenate([network.nodes for network in networks])
-    widths = np.concatenate([np.full(len(n.nodes), n.links.targets.shape[1]) for n in networks])
-    order = np.argsort(sources, kind="stable")
-    layers = len(networks[0].links.weights)
-    weights = np.hstack([network.links.weights.reshape(layers, -1) for network in networks])
-    merged = _allocate(layers, item_count, item_count)
-    _merge(
-        sources[order].searchsorted(np.arange(item_count + 1)),
-        (widths.cumsum() - widths)[order],
-        widths[order],
-        np.concatenate([network.links.targets.ravel() for network in networks]),
-        weights,
-        shares,
-        merged.targets,
-        merged.weights,
+    return extract(np.flatnonzero(is_member), WIDTH), extract(
+        np.flatnonzero(~is_member), CONTEXT_WIDTH
     )
+
+
+def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable, dated: bool) -> Links:
+    """Average each target's weights over the networks in which it is a member, one at a time."""
+    shares = np.bitwise_count(mapping.bits).sum(axis=1, dtype=np.float32).clip(1)
+    merged = _allocate(np.arange(len(shares)), 2 if dated else 1, min(WIDTH, len(shares)))
+    for network in networks:
+        for part in (network.member_links, network.context_links):
+            _merge(part.sources, part.targets, part.weights, shares, merged.targets, merged.weights)
     return merged
 
 
-def _allocate(layers: int, rows: int, target_count: int) -> Links:
-    shape = (rows, min(WIDTH, target_count))
-    return Links(np.zeros(shape, np.int32), np.zeros((layers, *shape), np.float32))
+def _allocate(sources: Array, layers: int, width: int) -> Links:
+    shape = (len(sources), width)
+    weights = np.zeros((layers, *shape), np.float32)
+    return Links(sources.astype(np.int32), np.zeros(shape, np.int32), weights)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -83,46 +82,49 @@ def _keep(row: int, size: int, targets: Array, sums: Array, kept: Array, weights
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _extract(
-    precision: Array, drift: Array, members: Array, targets: Array, kept: Array, weights: Array
+    precision: Array,
+    drift: Array,
+    rows: Array,
+    members: Array,
+    targets: Array,
+    kept: Array,
+    weights: Array,
 ) -> None:
     sums = np.empty((len(weights), len(members)), np.float32)
     scales = np.empty(len(members), np.float32)
     for k in range(len(members)):
         scales[k] = -1 / precision[members[k], members[k]]
-    for row in range(len(precision)):
+    for number, row in enumerate(rows):
         for k in range(len(members)):
             sums[0, k] = precision[row, members[k]] * scales[k] * (members[k] != row)
         for k in range(drift.shape[1]):
             sums[1, k] = drift[row, k] * (members[k] != row)
-        _keep(row, len(members), targets, sums, kept, weights)
+        _keep(number, len(members), targets, sums, kept, weights)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _merge(
-    starts: Array,
-    offsets: Array,
-    widths: Array,
-    targets: Array,
-    parts: Array,
-    shares: Array,
-    kept: Array,
-    weights: Array,
+    sources: Array, targets: Array, parts: Array, shares: Array, kept: Array, weights: Array
 ) -> None:
-    """Item i's links are the stretches starts[i]:starts[i + 1] of (offsets, widths)."""
+    """Add one network's links to those kept so far, and keep the strongest of both."""
     slots = np.full(len(kept), -1, np.int32)
-    found = np.empty(len(kept), np.int32)
-    sums = np.empty((len(weights), len(kept)), np.float32)
-    for item in range(len(kept)):
+    found = np.empty(kept.shape[1] + targets.shape[1], np.int32)
+    sums = np.empty((len(weights), len(found)), np.float32)
+    for row, item in enumerate(sources):
         size = 0
-        for stretch in range(starts[item], starts[item + 1]):
-            for at in range(offsets[stretch], offsets[stretch] + widths[stretch]):
-                target = targets[at]
-                if slots[target] < 0:
-                    slots[target], found[size] = size, target
-                    sums[0, size] = sums[-1, size] = 0
-                    size += 1
-                for layer in range(len(sums)):
-                    sums[layer, slots[target]] += parts[layer, at] / max(shares[target], 1)
+        while size < kept.shape[1] and (weights[0, item, size] or weights[-1, item, size]):
+            found[size], slots[kept[item, size]] = kept[item, size], size
+            sums[0, size], sums[-1, size] = weights[0, item, size], weights[-1, item, size]
+            weights[0, item, size] = weights[-1, item, size] = 0
+            size += 1
+        for k in range(targets.shape[1]):
+            target = targets[row, k]
+            if slots[target] < 0:
+                slots[target], found[size] = size, target
+                sums[0, size] = sums[-1, size] = 0
+                size += 1
+            for layer in range(len(sums)):
+                sums[layer, slots[target]] += parts[layer, row, k] / shares[target]
         _keep(item, size, found, sums, kept, weights)
         for slot in range(size):
             slots[found[slot]] = -1
@@ -141,19 +143,29 @@ def _multiply_out(families: Array, loadings: Array) -> Array:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _apply_precision(families: Array, loadings: Array, right: Array) -> Array:
-    """P · right, through P's sparse factor."""
-    product = np.zeros_like(right)
-    residual = np.empty(right.shape[1], np.float32)
-    for row in range(len(families)):
-        size = (families[row] != NO_PARENT).sum()
-        residual[:] = 0
-        for a in range(size):
-            source, loading = right[families[row, a]], loadings[row, a]
-            for j in range(len(residual)):
-                residual[j] += loading * source[j]
-        for a in range(size):
-            sums, loading = product[families[row, a]], loadings[row, a]
-            for j in range(len(residual)):
-                sums[j] += loading * residual[j]
+def _apply_precision(families: Array, loadings: Array, right: Array, columns: Array) -> Array:
+    """P · right[:, columns], through P's sparse factor, in strips that fit the cache."""
+    product = np.empty((len(families), len(columns)), np.float32)
+    sizes = (families != NO_PARENT).sum(axis=1)
+    strip = np.zeros((len(families), STRIP), np.float32)
+    sums = np.zeros_like(strip)
+    residual = np.empty(STRIP, np.float32)
+    for left in range(0, len(columns), STRIP):
+        width = min(STRIP, len(columns) - left)
+        for row in range(len(families)):
+            for j in range(width):
+                strip[row, j], sums[row, j] = right[row, columns[left + j]], 0
+        for row in range(len(families)):
+            residual[:] = 0
+            for a in range(sizes[row]):
+                node, loading = np.uint32(families[row, a]), loadings[row, a]
+                for j in range(STRIP):
+                    residual[j] += loading * strip[node, j]
+            for a in range(sizes[row]):
+                node, loading = np.uint32(families[row, a]), loadings[row, a]
+                for j in range(STRIP):
+                    sums[node, j] += loading * residual[j]
+        for row in range(len(families)):
+            for j in range(width):
+                product[row, left + j] = sums[row, j]
     return product

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Links:
-    """Evidence x on row j adds x · weights[0, j, k] to the posterior mean of targets[j, k].
+    """Evidence x on sources[j] adds x · weights[0, j, k] to the posterior mean of targets[j, k].
 
     With dated ratings there is a second layer of weights, the drift. Padding has weight 0.
     """
 
+    sources: Array  # item indexes, like the targets
     targets: Array  # (rows, width)
     weights: Array  # (layers, rows, width)
 
@@ -31,7 +32,8 @@ class GaussianNetwork:
     parents: Array  # (nodes, most parents) positions in `nodes`, padded with NO_PARENT
     weights: Array
     variances: Array
-    links: Links  # from each node to members, as item indexes
+    member_links: Links  # to members, from members
+    context_links: Links  # and from the context
 
     @property
     def members(self) -> Array:
@@ -42,9 +44,18 @@ class GaussianNetwork:
 
     def suppose(self, nodes: Array, levels: Array) -> Array:
         """Each member's posterior mean if these nodes were rated so, and no others."""
-        terms = self.links.weights[0, nodes] * to_strengths(levels)[:, None]
-        size = self.nodes.max() + 1
-        return np.bincount(self.links.targets[nodes].ravel(), terms.ravel(), size)[self.nodes]
+        observed = np.zeros(len(self.nodes))
+        observed[nodes] = to_strengths(levels)
+        parents, children, weights = self.list_edges()
+
+        def add_up(at: Array, terms: Array) -> Array:
+            return np.bincount(at, terms, len(self.nodes))
+
+        # x_i − (P x)_i / P_ii, for the precision P = (I − A)ᵀ D⁻¹ (I − A).
+        surprises = (observed - add_up(children, weights * observed[parents])) / self.variances
+        pulls = surprises - add_up(parents, weights * surprises[children])
+        diagonal = 1 / self.variances + add_up(parents, weights**2 / self.variances[children])
+        return observed - pulls / diagonal
 
     def to_pgmpy(self, names: list[str]) -> "LinearGaussianBayesianNetwork":
         from pgmpy.factors.continuous import LinearGaussianCPD

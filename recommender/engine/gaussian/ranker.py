@@ -29,8 +29,8 @@ class GaussianRanker:
         evidence = self.weigh(history)
         against = evidence < 0
         scores = self._score(history.items[~against], evidence[~against])
-        if against.any():  # a dislike only ever lowers a score
-            scores += self._score(history.items[against], evidence[against]).clip(max=0)
+        if len(disliked := history.items[against]):  # which only ever lower a score
+            scores += np.minimum(self._score(disliked, evidence[against]), 0)
         scores *= factors
         best = best_first(scores, min(count, int(np.count_nonzero(scores > 0))))
         return best, scores[best]
@@ -52,10 +52,9 @@ class GaussianRanker:
         return (signed * (LASTING_WEIGHT + recency)).astype(np.float32)
 
     def _score(self, items: Array, evidence: Array) -> Array:
-        terms = self.weights[items]
+        terms = self.weights.take(items, axis=0)
         terms *= evidence[:, None]
-        scores = np.zeros(len(self.targets), np.float32)
-        if self.tastes.shape[1]:
-            scores = self.tastes @ (evidence @ self.tastes[items]) * self.gains
-        np.add.at(scores, self.targets[items].ravel(), terms.ravel())
+        scores = np.dot(self.tastes, evidence @ self.tastes.take(items, axis=0))
+        scores *= self.gains
+        np.add.at(scores, self.targets.take(items, axis=0).ravel(), terms.ravel())
         return scores

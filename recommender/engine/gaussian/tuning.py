@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,26 +13,30 @@ from recommender.engine.fitting import learn_networks
 from recommender.engine.gaussian.learning import mix
 from recommender.engine.gaussian.links import average_links
 from recommender.engine.gaussian.network import Links
+from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings
 from recommender.engine.tastes import learn_tastes
 from recommender.engine.validation import Validation, is_ahead
 
 LADDERS: dict[str, tuple[Any, ...]] = {
+    "taste_weight": (0, 0.07, 0.25, 0.7, 2, 6),
+    "taste_rank": (16, 128),
     "drift": (0, 0.25, 0.5, 1, 2),
     "memory": (1, 2.5, 5, 12, 30),
-    "fame": (-0.3, -0.2, -0.1, 0, 0.1, 0.25, 0.5),
     "liking": (0, 0.3, 0.7),
-    "taste_rank": (16, 128),
-    "taste_weight": (0, 0.07, 0.25, 0.7, 2, 6),
+    "fame": (-0.3, -0.2, -0.1, 0, 0.1, 0.25, 0.5),
     "ridge": (2, 6, 17, 50, 150, 450),
     "context": (1000, 3000),
 }
+SPARSE = 15  # ratings an item, on average, below which the search starts from a weaker ridge
 MARGIN = 1  # standard errors by which a step must win, so that noise seldom moves a setting
 ROUNDS = 2
 
 
 def tune(validation: Validation, start: Settings) -> Settings:
     search = _Search(validation)
+    if len(search.matrix) < SPARSE * np.count_nonzero(search.matrix.counts):
+        start = replace(start, ridge=17)
     best = start
     for _ in range(ROUNDS):
         for name in search.list_names():
@@ -45,7 +49,7 @@ class _Search:
         self.validation, self.matrix = validation, validation.matrix
         self.base = replace(validation.popularity_model(), trusted=True, stars=validation.stars)
         self.score = cache(self._score)
-        self.learn_links = cache(self._learn_links)
+        self.learn_links = lru_cache(3)(self._learn_links)
         self.learn_tastes = cache(lambda rank: learn_tastes(self.matrix, rank))
 
     def list_names(self) -> list[str]:
@@ -84,4 +88,5 @@ class _Search:
         networks = learn_networks(
             engine, self.matrix, groups, Settings(context=context, ridge=ridge)
         )
-        return average_links(networks, self.matrix.item_count)
+        mapping = MappingTable.build(groups, self.matrix.item_count)
+        return average_links(networks, mapping, self.matrix.has_dates)

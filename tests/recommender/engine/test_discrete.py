@@ -128,7 +128,9 @@ def test_posteriors_stay_finite_with_thousands_of_ratings():
 def two_networks():
     matrix = random_matrix(0, 400, 15, 0.2)
     networks = [learn_network(matrix, g, Settings()) for g in (np.arange(8), np.arange(8, 15))]
-    return networks, compile_ranker(networks, matrix, Settings())
+    return networks, compile_ranker(
+        networks, MappingTable.build([n.nodes for n in networks], 15), matrix, Settings()
+    )
 
 
 def test_the_network_with_most_rated_items_answers_and_the_next_continues():

@@ -4,19 +4,29 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recommender.engine.gaussian import links, statistics
 from recommender.engine.gaussian.k2 import search_parents
 from recommender.engine.gaussian.learning import compile_ranker, learn_network
 from recommender.engine.gaussian.selection import select_strongest
-from recommender.engine.gaussian.statistics import sum_products
+from recommender.engine.gaussian.statistics import sum_products, weigh_users
+from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings
 from tests.matrices import from_dense, history, random_matrix
 
 SEEDS = range(4)
 
 
-def apply_links(network, observed, layer=0):
-    terms = network.links.weights[layer] * observed[:, None]
-    return np.bincount(network.links.targets.ravel(), terms.ravel(), 15)
+def apply_links(network, observed):
+    evidence, means = np.zeros((2, 15))
+    evidence[network.nodes] = observed
+    for part in (network.member_links, network.context_links):
+        np.add.at(means, part.targets, part.weights[0] * evidence[part.sources, None])
+    return means
+
+
+def compile_networks(networks, matrix, settings):
+    mapping = MappingTable.build([network.members for network in networks], matrix.item_count)
+    return compile_ranker(networks, mapping, matrix, settings)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -27,6 +37,8 @@ def test_posteriors_match_pgmpy(seed):
     observed = np.random.default_rng(seed).random(len(names))
     posteriors = apply_links(network, observed)[network.members]
 
+    supposed = network.suppose(np.arange(len(names)), (observed - 0.4) / 0.6)[network.is_member]
+    assert supposed == pytest.approx(posteriors, abs=1e-4)
     assert len(reference.edges) > 30
     for item, posterior in zip(network.members, posteriors, strict=True):
         others = pd.DataFrame([observed], columns=names).drop(columns=f"n{item}")
@@ -81,7 +93,9 @@ def test_sums_of_products_match_enumeration(seed):
             follows[i, j] += 0.8 * near * x * y * np.sign(q - p)
     nodes = np.array([9, 2, 14, 5, 0])
 
-    for found, sums in zip(sum_products(matrix, nodes), (expected, follows), strict=True):
+    for found, sums in zip(
+        sum_products(matrix, nodes, np.ones(60, "f4")), (expected, follows), strict=True
+    ):
         assert found == pytest.approx(sums[np.ix_(nodes, nodes)], abs=1e-4)
     assert np.linalg.eigvalsh(expected).min() >= 0
 
@@ -90,7 +104,7 @@ def test_sums_of_products_match_enumeration(seed):
 def test_the_ranker_averages_the_networks_and_its_terms_sum_to_the_score(seed):
     matrix, settings = random_matrix(seed), Settings(ridge=1, drift=0, fame=0, taste_weight=0)
     networks = [learn_network(matrix, g, settings) for g in (np.arange(10), np.arange(6, 15))]
-    ranker = compile_ranker(networks, matrix, settings)
+    ranker = compile_networks(networks, matrix, settings)
     own = matrix.history(3).select(matrix.history(3).levels >= 0.5)
     evidence = np.zeros(15)
     evidence[own.items] = ranker.weigh(own)
@@ -119,6 +133,30 @@ def test_drift_prefers_the_sequel_to_the_prequel():
     levels = np.full((40, 4), np.nan)
     levels[:20, :3], levels[20:, 3] = 1, 1
     matrix = from_dense(levels, times=np.tile(np.arange(4.0), (40, 1)))
-    ranker = compile_ranker([learn_network(matrix, np.arange(4), Settings())], matrix, Settings())
+    ranker = compile_networks([learn_network(matrix, np.arange(4), Settings())], matrix, Settings())
     items, _ = ranker.rank(history({1: 1}), np.array([1, 0, 1, 1]), 1)
     assert items.tolist() == [2]
+
+
+def test_drift_is_the_precision_times_the_sums_of_what_follows():
+    size = links.STRIP + 20
+    matrix, everyone = random_matrix(0, items=size), np.ones(60, np.float32)
+    network = learn_network(matrix, np.arange(size), Settings())
+    parents, children, weights = network.list_edges()
+    factor = np.eye(size)
+    factor[children, parents] = -weights
+    precision = factor.T / (network.variances * 60) @ factor
+    expected = precision @ sum_products(matrix, network.nodes, everyone)[1] * (1 - np.eye(size))
+
+    found, kept = np.zeros((size, size)), network.member_links
+    np.add.at(found, (kept.sources[:, None], kept.targets), kept.weights[1])
+    assert found[np.ix_(network.nodes, network.nodes)] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_sample_of_outsiders_stands_for_them_all(monkeypatch):
+    monkeypatch.setattr(statistics, "MAX_OUTSIDERS", 300)
+    matrix, nodes = random_matrix(0, users=3000), np.arange(15)
+    weights = weigh_users(matrix, nodes[:1])
+    sampled, exact = (sum_products(matrix, nodes, w)[0] for w in (weights, np.ones_like(weights)))
+    assert np.count_nonzero(weights) < 1600
+    assert sampled[0] == pytest.approx(exact[0]) and sampled == pytest.approx(exact, rel=0.4)
