@@ -53,8 +53,11 @@ def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") 
 
 def best_first(scores: Array, count: int) -> Array:
     """Positions of the highest scores. Ties go to the lower position, so pages never overlap."""
-    if 0 < count < len(scores):
-        threshold = np.partition(scores, -count)[-count]
-        (leaders,) = (scores >= threshold).nonzero()
-        return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
-    return np.argsort(-scores, kind="stable")[:count]
+    lanes = 16 * count
+    if not 0 < lanes < len(scores):
+        return (-scores).argsort(kind="stable")[:count]
+    # The best of each of several lanes give a floor. A partition would crawl on the many zeros.
+    peaks = scores[: len(scores) // lanes * lanes].reshape(-1, lanes).max(axis=0)
+    peaks.sort()
+    (leaders,) = (scores >= peaks[-count]).nonzero()
+    return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]

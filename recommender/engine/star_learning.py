@@ -26,6 +26,13 @@ START_VARIANCE = 0.015
 MIN_NOISE = 1e-3
 PRIOR_RIDGE = 10.0
 STRAY_RATINGS = 30
+LARGE_SITE = 3_000_000  # ratings, past which half the sweeps do nearly as well
+
+# A symmetric matrix is kept as its upper triangle, with [j, k] at _PAIR[j, k].
+_ROWS, _COLUMNS = np.triu_indices(SIZE)
+PAIRS = len(_ROWS)
+_PAIR = np.zeros((SIZE, SIZE), np.uint32)
+_PAIR[_ROWS, _COLUMNS] = _PAIR[_COLUMNS, _ROWS] = np.arange(PAIRS)
 
 
 @dataclass
@@ -37,14 +44,14 @@ class Side:
     prior_means: Array
     prior_precision: Array
     means: Array  # (rows, SIZE)
-    moments: Array  # (rows, SIZE²): second moments
+    moments: Array  # (rows, PAIRS): second moments, of which reading is most of the work
 
     @classmethod
     def start(cls, ratings: csr_array, features: Array, hidden: Array) -> "Side":
         rows = ratings.shape[0]
         means = np.zeros((rows, SIZE), np.float32)
         means[:, 1], means[:, 2 : 2 + hidden.shape[1]] = 1, hidden
-        moments = (means[:, :, None] * means[:, None, :]).reshape(rows, -1)
+        moments = np.ascontiguousarray(means[:, _ROWS] * means[:, _COLUMNS])
         features = np.column_stack([np.ones(rows, np.float32), features])
         precision = np.eye(SIZE - 1) / START_VARIANCE
         return cls(ratings, features, np.zeros((rows, SIZE - 1)), precision, means, moments)
@@ -114,7 +121,7 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
     )
     noise = max(float(levels.var()), MIN_NOISE)
     is_small = len(levels) < SMALL_SITE
-    for sweep in range(SWEEPS * (4 if is_small else 1)):
+    for sweep in range(4 * SWEEPS if is_small else SWEEPS // (1 + (len(levels) > LARGE_SITE))):
         if is_small and sweep < WARM_UP:
             noise *= WARM_NOISE
         users.update(items, noise)
@@ -122,7 +129,7 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
             (items.update(users, noise) + START_VARIANCE * 2) / (len(levels) + 2), MIN_NOISE
         )
 
-    means, squares = items.means, items.moments[:, :: SIZE + 1]
+    means, squares = items.means, items.moments[:, _PAIR.diagonal()]
     rare = matrix.counts <= np.median(matrix.counts)  # what a new item is most like
     means = np.vstack([means, means[rare].mean(axis=0)])
     squares = np.vstack([squares, squares[rare].mean(axis=0)])
@@ -163,7 +170,7 @@ def _infer_rows(
     """Fill `means` and `moments`; return the expected squared error and summed covariance."""
     free = SIZE - 1
     error, covariances = 0.0, np.zeros((free, free))
-    first, second = np.empty(SIZE, np.float32), np.empty(SIZE * SIZE, np.float32)
+    first, second = np.empty(SIZE, np.float32), np.empty(PAIRS, np.float32)
     table = np.empty((SIZE, SIZE))
     pivots = np.empty(SIZE)
     for row in range(len(starts) - 1):
@@ -173,14 +180,16 @@ def _infer_rows(
             error += level * level
             for k in range(SIZE):
                 first[k] += level * other_means[other, k]
-            for k in range(SIZE * SIZE):
+            for k in range(PAIRS):
                 second[k] += other_moments[other, k]
         # Sweeping [[·, pull], [pull, precision]] leaves [[·, mean], [mean, −covariance]].
         table[0, 0] = 0
         for j in range(1, SIZE):
-            table[0, j] = table[j, 0] = prior_pulls[row, j - 1] + tau * (first[j] - second[j])
+            table[0, j] = table[j, 0] = prior_pulls[row, j - 1] + tau * (
+                first[j] - second[_PAIR[0, j]]
+            )
             for k in range(1, SIZE):
-                table[j, k] = prior_precision[j - 1, k - 1] + tau * second[j * SIZE + k]
+                table[j, k] = prior_precision[j - 1, k - 1] + tau * second[_PAIR[j, k]]
         for p in range(1, SIZE):
             inverse = 1 / table[p, p]
             for k in range(SIZE):
@@ -202,6 +211,6 @@ def _infer_rows(
                 if j and k:
                     moment -= table[j, k]
                     covariances[j - 1, k - 1] -= table[j, k]
-                moments[row, own_j * SIZE + (1 - k if k < 2 else k)] = moment
-                error += moment * second[j * SIZE + k]
+                moments[row, _PAIR[own_j, 1 - k if k < 2 else k]] = moment
+                error += moment * second[_PAIR[j, k]]
     return error, covariances

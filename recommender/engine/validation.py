@@ -1,7 +1,7 @@
 """Judge a model on ratings that it has not seen, taken from the site's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from recommender.engine.stars import StarModel
 MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
 MAX_USERS = 4000
 MAX_HELD_OUT = 50_000
+MAX_SCORES = 30_000_000  # users × items
 MAX_RATINGS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
 DEPTH = 30  # places scored when choosing settings: steadier than the ten that are reported
@@ -44,7 +45,7 @@ class Validation:
     @classmethod
     def prepare(cls, matrix: RatingMatrix, categories: Sequence[Array]) -> Self | None:
         """Return None for a site that is too small."""
-        matrix = _sample(matrix)
+        matrix, categories = _drop_unrated(_sample(matrix), categories)
         training, trials = split(matrix, _hold_out(matrix), MAX_USERS)
         if len(trials) < MIN_USERS:
             return None
@@ -90,6 +91,16 @@ def _sample(matrix: RatingMatrix) -> RatingMatrix:
     return matrix
 
 
+def _drop_unrated(
+    matrix: RatingMatrix, categories: Sequence[Array]
+) -> tuple[RatingMatrix, list[Array]]:
+    """Renumber the items, because every list costs as much as the catalogue is long."""
+    rated = matrix.counts > 0
+    numbers = rated.cumsum(dtype=np.int32) - 1
+    matrix = replace(matrix, items=numbers[matrix.items], item_count=int(rated.sum()))
+    return matrix, [numbers[items[rated[items]]] for items in categories]
+
+
 def _hold_out(matrix: RatingMatrix) -> Array:
     """A fifth of some users' ratings: the newest, and at most five, if they are dated.
 
@@ -100,5 +111,6 @@ def _hold_out(matrix: RatingMatrix) -> Array:
     dated = np.bincount(matrix.users, matrix.places > 0, matrix.user_count) > 0
     quotas = np.where(dated, ((lengths + 2) // 5).clip(max=5), rng.binomial(lengths, 0.2))
     held = count_from_newest(matrix) <= np.where(quotas < lengths, quotas, 0)[matrix.users]
-    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))[:MAX_USERS]
+    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))
+    users = users[: min(MAX_USERS, MAX_SCORES // max(matrix.item_count, 1))]
     return held & np.isin(matrix.users, users[quotas[users].cumsum() <= MAX_HELD_OUT])

@@ -31,6 +31,7 @@ LADDERS: dict[str, tuple[Any, ...]] = {
 SPARSE = 15  # ratings an item, on average, below which the search starts from a weaker ridge
 MARGIN = 1  # standard errors by which a step must win, so that noise seldom moves a setting
 ROUNDS = 2
+FEW_GROUPS = 60  # with more, a wider context would take too long to learn
 
 
 def tune(validation: Validation, start: Settings) -> Settings:
@@ -55,7 +56,9 @@ class _Search:
     def list_names(self) -> list[str]:
         needs = dict.fromkeys(["drift", "memory"], self.matrix.has_dates)
         needs["liking"] = self.matrix.has_values
-        needs["context"] = bool(np.count_nonzero(self.matrix.counts) > 2000)
+        needs["context"] = (
+            self.matrix.item_count > 2000 and len(self.validation.groups) <= FEW_GROUPS
+        )
         return [name for name in LADDERS if needs.get(name, True)]
 
     def climb(self, settings: Settings, name: str) -> Settings:
