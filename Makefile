@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
 
-.PHONY: demo run evaluate test lint
+.PHONY: demo run evaluate benchmark test lint
 
 demo: .venv/requirements.txt
 	@$(BIN)/python manage.py up --demo --port $(PORT)
@@ -13,6 +13,9 @@ run: .venv/requirements.txt
 evaluate: .venv/requirements.txt .venv/requirements-rivals.txt
 	@$(BIN)/python manage.py migrate --verbosity 0
 	@$(BIN)/python manage.py evaluate $(DATA) $(ARGS)
+
+benchmark: .venv/requirements.txt .venv/requirements-dev.txt .venv/requirements-peers.txt
+	@TQDM_DISABLE=1 $(BIN)/python -W ignore -m benchmarks $(DATA) $(ARGS)
 
 test: .venv/requirements.txt .venv/requirements-dev.txt
 	$(BIN)/pytest $(ARGS)

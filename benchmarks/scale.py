@@ -42,7 +42,7 @@ PAGES = [
 PAGES += [
     f"admin/ratings/{name}" for name in ("category/", "item/", "item/?q=77", "rater/", "rating/")
 ]
-PAGES += [f"admin/recommender/storednetwork/{name}" for name in ("", "mapping/", "1/change/")]
+PAGES += [f"admin/recommender/storednetwork/{name}" for name in ("", "mapping/")]
 
 
 def run(folder: Path) -> None:
@@ -68,6 +68,8 @@ def measure(site: Site) -> dict[str, tuple[float, int]]:
     requests = [(Visitor(site), f"/api/v1/{path}", path) for path in API]
     person, collector = Visitor(site, user="1"), Visitor(site, user="0")
     requests += [(person, f"/{path}", f"/{path}") for path in PAGES]
+    (network,) = site.sql("SELECT max(id) FROM recommender_storednetwork WHERE position = 0")[0]
+    requests += [(person, f"/admin/recommender/storednetwork/{network}/change/", "The explorer")]
     requests += [(collector, path, f"{path} with 10,000 ratings") for path in ("/", "/me/")]
     for visitor, path, label in requests:
         seconds = statistics.median(visitor.time(path) for _ in range(9))

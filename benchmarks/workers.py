@@ -9,7 +9,7 @@ from benchmarks.sites import fill, measure_memory, open_site, train_by_workers
 from benchmarks.timing import report
 from tests.sites import Site, wait_for
 
-SOAK_RUNS = 40
+SOAK_RUNS = 30
 
 
 def run(folder: Path) -> None:

@@ -5,11 +5,15 @@ x-site: &site
   build: { context: .., dockerfile: deploy/Dockerfile }
   restart: unless-stopped
   environment:
-    RECSITE_URL: ${RECSITE_URL:?Set it in deploy/.env to the site's public address}
+    RECSITE_URL: ${RECSITE_URL:?Set it in deploy/.env to the public address}
     RECSITE_SECRET_KEY: ${RECSITE_SECRET_KEY:?Set it in deploy/.env; openssl rand -hex 32}
     DATABASE_URL: postgres://recsite:${POSTGRES_PASSWORD:?Set it in deploy/.env}@postgres/recsite
     REDIS_URL: redis://redis
     EMAIL_URL: ${EMAIL_URL:-}
+    RECSITE_FROM_EMAIL: ${RECSITE_FROM_EMAIL:-}
+    RECSITE_PROXY_COUNT: ${RECSITE_PROXY_COUNT:-}
+    RECSITE_ENGINE: ${RECSITE_ENGINE:-}
+    RECSITE_LOG_LEVEL: ${RECSITE_LOG_LEVEL:-INFO}
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }

@@ -1,5 +1,6 @@
 """Files from the browser: kept in the database until a worker has imported them."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,7 +65,7 @@ def perform(upload_id: int) -> None:
         try:
             _import(upload, path, report, commit)
         except InputError as error:  # another attempt would fare no better
-            with commit(status=Status.FAILED, error=str(error).replace(f"{folder}/", "")):
+            with commit(status=Status.FAILED, error=_reword(str(error).replace(f"{folder}/", ""))):
                 pass
 
 
@@ -75,6 +76,12 @@ def offer_rejections(upload: Upload) -> HttpResponse:
 def prune() -> None:
     UploadChunk.objects.filter(upload__status=Status.FAILED).delete()
     Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+def _reword(message: str) -> str:
+    """The reader's advice names the commands' options. The form has a field for each."""
+    pattern = r"--(skip-invalid|scale|column|date-order|encoding)"
+    return re.sub(pattern, lambda match: f"“{match[1].replace('-', ' ').capitalize()}”", message)
 
 
 def _import(upload: Upload, path: Path, report: Report, commit: Any) -> None:

@@ -24,9 +24,9 @@ def read_epoch(number: float) -> float:
     return check_time(round(number / 1000 if abs(number) >= 1e11 else number, 6))
 
 
-def check_time(timestamp: float) -> float:
+def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
     if timestamp > time.time():
-        if timestamp > time.time() + CLOCK_TOLERANCE:
+        if timestamp > time.time() + tolerance:
             raise InputError("the time is in the future")
         return read_clock()  # or it would outrank what the person says next
     if not timestamp >= EARLIEST_TIME:

@@ -1,8 +1,9 @@
 """Dataclasses of arrays in the database, as .npz files cut into chunks."""
 
+import io
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 FORMAT = 1  # raise this when stored arrays change meaning: sites then retrain by themselves
 CHUNK_BYTES = 4 << 20
+MAPPED_BYTES = 8 << 20
 
 EXPORT = "export"
 EXTRAS = "extras"
@@ -47,30 +49,42 @@ def save(run_id: int, bundle: str, record: object) -> None:
 
 
 def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
-    with _open(run_id, bundle) as arrays:
+    """Large arrays are memory-mapped, so a process holds only the parts that it reads."""
+    with _open(run_id, bundle) as archive, tempfile.TemporaryDirectory() as folder:
+        arrays = {}
+        for entry in archive.infolist():
+            if entry.file_size > MAPPED_BYTES:  # the mapping outlives the file's name
+                array = np.load(archive.extract(entry, folder), mmap_mode="c")
+            else:
+                array = _read(archive, entry.filename)
+            arrays[entry.filename.removesuffix(".npy")] = array
         return restore(kind, arrays)
-
-
-@contextmanager
-def _open(run_id: int, bundle: str) -> Iterator[Mapping[str, Array]]:
-    chunks = Chunk.objects.filter(run=run_id, bundle=bundle).order_by("position")
-    with tempfile.TemporaryFile() as file:
-        file.writelines(chunks.values_list("data", flat=True).iterator(chunk_size=1))
-        file.seek(0)
-        try:
-            with np.load(file) as arrays:  # which checks each array's CRC
-                if arrays["format"] != FORMAT:
-                    raise ValueError(f"it is in format {arrays['format']}, not {FORMAT}")
-                yield arrays
-        except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
-            raise UnreadableError(f"Cannot read {bundle} of run {run_id}: {error}") from error
 
 
 def load_item_ids(run_id: int) -> Array:
     """The database key of each item index, without the rest of the model."""
-    with _open(run_id, MODEL) as arrays:
-        return arrays["item_ids"]
+    with _open(run_id, MODEL) as archive:
+        return _read(archive, "item_ids.npy")
 
 
 def load_network(run_id: int, position: int) -> Network:
     return load(run_id, network_bundle(position), Network)
+
+
+@contextmanager
+def _open(run_id: int, bundle: str) -> Iterator[zipfile.ZipFile]:
+    """The archive checks each array's CRC as it is read."""
+    chunks = Chunk.objects.filter(run=run_id, bundle=bundle).order_by("position")
+    with tempfile.TemporaryFile() as file:
+        file.writelines(chunks.values_list("data", flat=True).iterator(chunk_size=1))
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if (found := _read(archive, "format.npy")) != FORMAT:
+                    raise ValueError(f"it is in format {found}, not {FORMAT}")
+                yield archive
+        except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
+            raise UnreadableError(f"Cannot read {bundle} of run {run_id}: {error}") from error
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> Array:
+    return np.load(io.BytesIO(archive.read(name)))

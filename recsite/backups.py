@@ -5,6 +5,7 @@ that a backup lacks gets its default; any other change to these models needs a n
 code here that reads the old one.
 """
 
+import io
 import json
 import zipfile
 import zlib
@@ -62,7 +63,9 @@ def write_backup(path: Path) -> dict[str, int]:
 def restore_backup(path: Path, force: bool) -> dict[str, int]:
     """Replace everything in one transaction, so that a damaged file changes nothing."""
     try:
-        with zipfile.ZipFile(path) as archive, transaction.atomic():
+        # A zip is read from its end, which a pipe cannot offer.
+        source = path if path.is_file() else io.BytesIO(path.read_bytes())
+        with zipfile.ZipFile(source) as archive, transaction.atomic():
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] > FORMAT:
                 raise InputError(

@@ -33,9 +33,12 @@ def run_all(host: str, port: int) -> int:
     """Until one of them stops, or Ctrl-C."""
     _prepare_broker()
     manager = Manager()
-    for name in NAMES:
-        command = shlex.join(_build_command(name, host, port, processes=1))
-        manager.add_process(name, f"exec {command}", env=_build_environment())
+    commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
+    # A worker for each queue, so that an upload never waits for a training.
+    commands["imports"] = [*commands["worker"], "--queues", "imports"]
+    commands["worker"] += ["--queues", "celery"]
+    for name, command in commands.items():
+        manager.add_process(name, f"exec {shlex.join(command)}", env=_build_environment())
     signal.signal(signal.SIGHUP, lambda *_: manager.terminate())  # the terminal was closed
     manager.loop()
     return manager.returncode or 0
@@ -53,7 +56,8 @@ def become(name: str, host: str, port: int, processes: int) -> NoReturn:
 def _prepare_broker() -> None:
     if not settings.REDIS_URL:  # or the processes race to set up the embedded broker's file
         with app.connection_for_write() as broker:
-            app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
+            for queue in app.amqp.queues.values():
+                queue(broker.default_channel).declare()
 
 
 def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:

@@ -1,7 +1,18 @@
 import io
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
 
+from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 
-application = get_wsgi_application()
+site = get_wsgi_application()
 call_command("check", tag=["recsite"], stdout=io.StringIO())  # raises if anything is wrong
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Django takes a body of unstated length for empty, but many HTTP clients stream their JSON."""
+    if not environ.get("CONTENT_LENGTH") and "json" in environ.get("CONTENT_TYPE", ""):
+        body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}
+    return site(environ, start_response)

@@ -14,6 +14,8 @@ from ratings.models import Scale
 
 Cells = dict[str, str]
 
+EASTMOST_ZONE = 14 * 3600  # the dates are the person's own, so today's may be ahead of UTC's
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -43,7 +45,9 @@ class Service:
     def parser(self, table: Table) -> Callable[[list[str]], Entry | None]:
         """Gives None for a row that is no evidence, such as a book that is yet to be read."""
         dates = [table.positions[name] for name in ("date", "added") if name in table.positions]
-        read_time = TimeReader(None, lambda: (row[n] for _, row in table for n in dates))
+        read_time = TimeReader(
+            None, lambda: (row[n] for _, row in table for n in dates), EASTMOST_ZONE
+        )
 
         def parse(row: list[str]) -> Entry | None:
             cells = dict.fromkeys(self.layout.spellings, "")

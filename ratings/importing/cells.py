@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from dateutil import parser
 
 from ratings.errors import InputError
-from ratings.writing import check_time, read_epoch
+from ratings.writing import CLOCK_TOLERANCE, check_time, read_epoch
 
 DATE_ORDERS = ("dmy", "mdy")
 
@@ -68,7 +68,13 @@ def read_list(text: str) -> list[str]:
 class TimeReader:
     """Reads one column of times as Unix time. A time that names no zone is in UTC."""
 
-    def __init__(self, date_order: str | None, read_column: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        date_order: str | None,
+        read_column: Callable[[], Iterable[str]],
+        tolerance: float = CLOCK_TOLERANCE,
+    ) -> None:
+        self.tolerance = tolerance  # seconds by which a date may lie ahead
         self.declared_order = date_order
         self.read_column = read_column
 
@@ -86,7 +92,7 @@ class TimeReader:
                     "format the column as dates, such as 2024-01-31"
                 )
             return read_epoch(number)
-        return check_time(_read_date(text, self._is_day_first(text)))
+        return check_time(_read_date(text, self._is_day_first(text)), self.tolerance)
 
     def _is_day_first(self, text: str) -> bool:
         match = _YEAR_LAST.search(text)

@@ -64,7 +64,7 @@ class Report:
                 accepted += 1
                 yield row
         if self.rejected and not (self.skip_invalid and accepted):
-            advice = " Correct them, or pass --skip-invalid." if accepted else ""
+            advice = " Correct them, or use --skip-invalid." if accepted else ""
             summary = f"Nothing was stored: {self.rejected:,} invalid in {name}.{advice}"
             raise InputError("\n".join([summary, *self._list_rejections()]))
         if not accepted:

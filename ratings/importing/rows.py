@@ -62,7 +62,7 @@ ITEMS = Layout(
 
 _NO_CATEGORY = "(no genres listed)"
 _ITEM_READERS: dict[str, Callable[[str], Any]] = {
-    "categories": lambda text: [name for name in read_list(text) if name != _NO_CATEGORY],
+    "categories": read_list,
     "aliases": read_list,
     "year": read_year,
     "hidden": read_truth,
@@ -70,12 +70,16 @@ _ITEM_READERS: dict[str, Callable[[str], Any]] = {
 
 
 def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
+    is_movielens = not table.header or "genres" in table.header
+
     def parse(cells: list[str]) -> ItemRecord:
         texts = {column: cells[position] for column, position in table.positions.items()}
-        record = {"external_id": texts.pop("item")}
+        record: ItemRecord = {"external_id": texts.pop("item")}
         for column, text in texts.items():
             if text is not ABSENT:
                 record[column] = _ITEM_READERS.get(column, str.strip)(text)
+        if is_movielens and texts.get("categories") == _NO_CATEGORY:
+            record["categories"] = []
         return check_item(record)
 
     return parse

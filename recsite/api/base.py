@@ -26,6 +26,8 @@ ERROR_STATUSES = (400, 401, 403, 404, 405, 409, 413, 415, 429, 503)
 
 SerializerClass = type[serializers.Serializer]
 Handler = Callable[..., Response]
+# Given the rows that are valid on their own, by position, names the faults of any.
+RowsCheck = Callable[[dict[int, dict[str, Any]]], dict[int, dict[str, str]]]
 
 
 class LenientJsonParser(JSONParser):
@@ -76,12 +78,23 @@ class ApiView(APIView):
     def is_batch(self) -> bool:
         return isinstance(self.request.data, list)
 
-    def read_batch(self, kind: SerializerClass, **context: Any) -> list[dict[str, Any]]:
-        """Validate a body of one object, or a list of them."""
-        many = {"many": True, "max_length": MAX_BATCH} if self.is_batch else {}
-        serializer = kind(data=self.request.data, context=context, **many)  # type: ignore[arg-type]
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data if many else [serializer.validated_data]
+    def read_batch(
+        self, kind: SerializerClass, check: RowsCheck = lambda rows: {}, **context: Any
+    ) -> list[dict[str, Any]]:
+        """Validate a body of one object or a list, and report every row's faults at once."""
+        given: Any = self.request.data if self.is_batch else [self.request.data]
+        if len(given) > MAX_BATCH:
+            raise ValidationError({"body": f"A list may have up to {MAX_BATCH} rows."})
+        reader, rows = kind(context=context), {}
+        faults: dict[Any, Any] = {}
+        for position, row in enumerate(given):
+            try:
+                rows[position] = reader.run_validation(row)
+            except ValidationError as error:
+                faults[position] = serializers.as_serializer_error(error)
+        if faults := faults | check(rows):
+            raise ValidationError(dict(sorted(faults.items())) if self.is_batch else faults[0])
+        return list(rows.values())
 
     def read_object(self, kind: SerializerClass, **context: Any) -> dict[str, Any]:
         serializer = kind(
@@ -89,12 +102,6 @@ class ApiView(APIView):
         )
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
-
-    def refuse_rows(self, field: str, messages: Mapping[int, str]) -> None:
-        """Raise for these positions of the body, if there are any."""
-        errors: dict[Any, Any] = {n: {field: [message]} for n, message in messages.items()}
-        if errors:
-            raise ValidationError(errors if self.is_batch else errors[0])
 
     def report(self, counts: Counts, show_one: Callable[[], Any], skipped: int = 0) -> Response:
         """One object is answered with what is now stored; a list, with counts."""

@@ -1,5 +1,6 @@
 """Ratings and dismissals."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
@@ -70,23 +71,26 @@ class OpinionView(ApiView):
 
     def read_rows(self, kind: Any, unknown_items: str) -> tuple[list[dict[str, Any]], int]:
         """Return the rows to store, each with its user, and how many were skipped."""
-        rows = self.read_batch(kind, scale=Scale.load())
-        for row in rows:
-            row["user"] = self.choose_user(row.get("user"))
-        missing = (n for n, row in enumerate(rows) if row["user"] is None)
-        self.refuse_rows("user", dict.fromkeys(missing, "This field is required."))
-        if unknown_items == "create":
-            if self.own_rater:
-                raise PermissionDenied("Creating items needs an API key.")
-            return rows, 0
+        if unknown_items == "create" and self.own_rater:
+            raise PermissionDenied("Creating items needs an API key.")
         items = Item.objects.visible() if self.own_rater else Item.objects.all()
-        known = items.keys_of({row["item"] for row in rows})
-        unknown = {n: row["item"] for n, row in enumerate(rows) if row["item"] not in known}
-        if unknown_items == "refuse":
-            self.refuse_rows(
-                "item", {n: f"There is no item {id_!r}." for n, id_ in unknown.items()}
-            )
-        return [row for row in rows if row["item"] in known], len(unknown)
+        unknown: set[str] = set()
+
+        def check(rows: dict[int, dict[str, Any]]) -> dict[int, dict[str, str]]:
+            named = {row["item"] for row in rows.values()}
+            unknown.update(() if unknown_items == "create" else named - set(items.keys_of(named)))
+            faults: dict[int, dict[str, str]] = defaultdict(dict)
+            for position, row in rows.items():
+                row["user"] = self.choose_user(row.get("user"))
+                if row["user"] is None:
+                    faults[position]["user"] = "This field is required."
+                if row["item"] in unknown and unknown_items == "refuse":
+                    faults[position]["item"] = f"There is no item {row['item']!r}."
+            return faults
+
+        rows = self.read_batch(kind, check, scale=Scale.load())
+        kept = [row for row in rows if row["item"] not in unknown]
+        return kept, len(rows) - len(kept)
 
 
 class Ratings(OpinionView):

@@ -139,3 +139,12 @@ def test_up_copies_the_database_before_it_migrates(site):
     site.up()
     copy = sqlite3.connect(site.folder / "data/before-upgrade.sqlite3")
     assert copy.execute("SELECT count(*) FROM ratings_rating").fetchone() == (720,)
+
+
+def test_a_streamed_body_is_read(site):
+    site.prepare(club.simulate())
+    site.run("web")
+    connection = HTTPConnection("127.0.0.1", site.port)
+    headers = {"Authorization": f"Bearer {site.key}", "Content-Type": "application/json"}
+    connection.request("PATCH", "/api/v1/items/horror0/", iter([b'{"hidden"', b": true}"]), headers)
+    assert json.load(connection.getresponse())["hidden"] is True

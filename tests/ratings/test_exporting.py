@@ -7,6 +7,7 @@ from ratings.models import Item, Rater, Rating, Scale
 from ratings.writing import read_clock, store_ratings
 
 TEXTS = ["007", "NA", "null", "=1+1", 'a,"b";c', "Ünï 名", "two\r\nlines", "item", "x\ty::z", "-"]
+TEXTS += ["(no genres listed)"]
 
 
 def describe_site():

@@ -9,6 +9,7 @@ from ratings.catalogue import delete_from_catalogue, store_items
 from ratings.models import Category, Item, Rater
 from ratings.writing import erase, store_ratings
 from recommender import storage, tasks
+from recommender.engine.arrays import flatten
 from recommender.models import Chunk, Publication, Step, TrainingRun
 from recommender.serving.lists import Query, recommend
 from recommender.serving.people import Person
@@ -147,3 +148,11 @@ def test_a_deleted_person_is_in_nothing_stored_once_the_next_run_publishes(train
     erase(Rater.objects.filter(external_id="leaver"))
     finish(run)
     assert not is_stored() and runs.is_stale()
+
+
+def test_a_memory_mapped_model_equals_one_in_memory(trained, monkeypatch):
+    read = flatten(storage.load(trained.pk, storage.MODEL, storage.Version))
+    monkeypatch.setattr(storage, "MAPPED_BYTES", 1000)
+    mapped = flatten(storage.load(trained.pk, storage.MODEL, storage.Version))
+    assert isinstance(mapped["model.ranker.weights"].base, np.memmap)
+    np.testing.assert_equal(mapped, read)

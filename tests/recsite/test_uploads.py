@@ -1,12 +1,16 @@
 import gzip
 import io
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ratings import uploading
 from ratings.catalogue import store_items
+from ratings.errors import InputError
+from ratings.histories.matching import Matcher
+from ratings.histories.services import Entry
 from ratings.models import Item, Rater, Rating, Upload, UploadChunk
 from recsite.models import SiteOptions
 
@@ -42,7 +46,7 @@ GOODREADS = """Book Id,Title,Author,ISBN,ISBN13,My Rating,Original Publication Y
 1,"The Two Towers (The Lord of the Rings, #2)",J.R.R. Tolkien,"=""\"\"","=""\"\"",4,1954,2019/03/04,2020/01/02,read
 2,Some Edition,Someone,="0306406152",="",0,,,2020/01/02,read
 3,Heat,Someone,,,0,,,2020/01/02,to-read
-4,The Two Towers,Another Author,,,5,2003,,2020/01/02,read
+4,The Two Towers,Another Author,,,5,1990,,2020/01/02,read
 """  # noqa: E501
 
 
@@ -93,8 +97,8 @@ def test_letterboxd_lists_what_it_will_not_guess(bring, owner, client):
     assert values(owner) == {"postino": 1, "seven": 5}
     assert causes()[:3] == [
         "Dune (2021) is not in the catalogue",
-        "Emma (1996) could be Emma (1996) or Emma (1996)",
-        "Heat (1995) may be Heat, but no year or creator confirms it",
+        "Emma (1996) could be Emma (1996, id emma1) or Emma (1996, id emma2)",
+        "Heat (1995) may be Heat (id heat), but that is not certain",
     ]
     assert "4 not imported" in page.text
     assert "\"'=Nope (2022)" in client.get(f"{page.request['PATH_INFO']}?rejected").text
@@ -105,7 +109,73 @@ def test_goodreads_matches_editions_and_leaves_out_the_unread(bring, owner):
     bring(GOODREADS)
     assert values(owner) == {"towers": 4, "isbn": None}
     assert Rating.objects.get(value=4).rated_at.isoformat() == "2019-03-04T00:00:00+00:00"
-    assert causes() == ["The Two Towers (2003) is not in the catalogue"]
+    assert causes() == ["The Two Towers (1990) is not in the catalogue"]
+
+
+@pytest.mark.parametrize(
+    ("known", "title", "year", "creator", "alias", "expected"),
+    [
+        (
+            ("Emma (Penguin Classics)", 1815, "Austen", []),
+            "Persuasion (Penguin Classics)",
+            1817,
+            "Austen",
+            "goodreads:1",
+            None,
+        ),
+        (
+            ("Saga (Saga, #1)", 2012, "Vaughan", []),
+            "Saga (Saga, #2)",
+            2013,
+            "Vaughan",
+            "goodreads:1",
+            None,
+        ),
+        (
+            ("Love Story (1970)", None, "", ["imdb:tt1"]),
+            "Love Story",
+            1970,
+            "Segal",
+            "goodreads:1",
+            None,
+        ),
+        (("Emma", 1996, "", ["goodreads:1"]), "Emma", 1996, "", "letterboxd:a", None),
+        (("Home", 2020, "", ["letterboxd:b"]), "Home", 2020, "", "letterboxd:a", "doubt"),
+        (("300 (2007)", None, "", []), "300", 2006, "", "letterboxd:a", "doubt"),
+        (
+            ("The Idiot", 1869, "Dostoevsky", []),
+            "The Idiot",
+            1869,
+            "Dostoyevsky",
+            "goodreads:1",
+            "doubt",
+        ),
+        (
+            ("Galápagos", 1999, "Kurt Vonnegut", []),
+            "Galapagos (Delta)",
+            1985,
+            "Kurt Vonnegut Jr.",
+            "goodreads:1",
+            "x",
+        ),
+    ],
+)
+def test_near_misses_are_never_guessed(known, title, year, creator, alias, expected):
+    matcher = Matcher()
+    matcher.add("x", *known)
+    entry = Entry(title, year, creator, [alias], "goodreads" in alias, 3, None)
+    if expected == "doubt":
+        with pytest.raises(InputError, match="may be"):
+            matcher.find(entry)
+    else:
+        assert matcher.find(entry) == expected
+
+
+def test_today_east_of_greenwich_is_not_the_future(bring, owner):
+    store_items(CATALOGUE)
+    today = (datetime.now(UTC) + timedelta(hours=13)).date().isoformat()
+    bring(IMDB.replace("2020-01-02", today))
+    assert len(values(owner)) == 2
 
 
 def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):

@@ -74,7 +74,13 @@ def test_a_batch_is_stored_whole_or_refused_with_every_position(api, item):
         (3, "timestamp"),
         (4, None),
     ]
-    assert problems(api("POST", "ratings/", [good, good | {"item": "b"}])) == [(1, "item")]
+    batch = [good | {"item": "b"}, good | {"rating": 9}, {"item": "a"}, None]
+    assert problems(api("POST", "ratings/", batch)) == [
+        (0, "item"),
+        (1, "rating"),
+        (2, "user"),
+        (3, None),
+    ]
     assert not Rater.objects.exists()
 
 
