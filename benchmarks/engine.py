@@ -19,7 +19,7 @@ from recommender.engine.grouping import group_items
 from recommender.engine.holdout import split
 from recommender.engine.model import Model
 from recommender.engine.settings import Settings
-from recommender.engine.star_learning import learn_stars
+from recommender.engine.stars.learning import learn_stars
 from recommender.evaluation.datasets import Data
 
 NAMES = ["ml-1m", "movietweetings", "simulated-1", "simulated-10", "simulated-10-plain"]

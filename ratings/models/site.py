@@ -93,7 +93,11 @@ class Revision(Singleton):
     ratings = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
-        return f"{self.catalogue:x}.{self.ratings:x}"
+        return f"{self.catalogue_prefix}{self.ratings:x}"
+
+    @property
+    def catalogue_prefix(self) -> str:
+        return f"{self.catalogue:x}."
 
     @classmethod
     def advance(cls, *fields: str) -> None:

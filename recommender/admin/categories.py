@@ -17,8 +17,8 @@ class CategoryWithNetworkAdmin(CategoryAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Category]:
         active = StoredNetwork.objects.filter(run__in=Publication.objects.values("active"))
-        prefix = str(Revision.load()).partition(".")[0]
-        current = Publication.objects.filter(active__revision__startswith=f"{prefix}.")
+        prefix = Revision.load().catalogue_prefix
+        current = Publication.objects.filter(active__revision__startswith=prefix)
         return (
             super()
             .get_queryset(request)

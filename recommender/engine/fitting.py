@@ -12,7 +12,7 @@ from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.model import Model
 from recommender.engine.settings import Settings
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.model import StarModel
 
 
 def learn_networks(

@@ -10,7 +10,7 @@ from recommender.engine.contract import Ranker
 from recommender.engine.fallback import Memberships, score_fallback
 from recommender.engine.history import DISLIKED, History
 from recommender.engine.mapping import MappingTable
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.model import StarModel
 from recommender.engine.starters import Starters
 
 MAX_REASONS = 3

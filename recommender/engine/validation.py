@@ -14,8 +14,8 @@ from recommender.engine.holdout import LIST_LENGTH, Trial, count_from_newest, sc
 from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.model import Model
-from recommender.engine.star_learning import learn_stars
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.learning import learn_stars
+from recommender.engine.stars.model import StarModel
 
 MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
 MAX_USERS = 4000

@@ -17,7 +17,7 @@ from recommender.engine.holdout import Trial
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.planning import make_plan
 from recommender.engine.settings import Settings
-from recommender.engine.star_learning import learn_stars
+from recommender.engine.stars.learning import learn_stars
 from recommender.evaluation.datasets import Data
 
 

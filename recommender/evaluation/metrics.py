@@ -9,7 +9,7 @@ from recommender.engine.arrays import Array
 from recommender.engine.history import is_liked
 from recommender.engine.holdout import Trial, score_ndcg
 from recommender.engine.matrix import RatingMatrix
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.model import StarModel
 from recommender.evaluation.datasets import Data
 from recommender.evaluation.methods import Builder, Method, Networks
 

@@ -66,13 +66,10 @@ def is_due() -> bool:
     publication = Publication.load()
     if not publication.automatic:
         return False
-    last = TrainingRun.objects.first()
-    pause = timedelta(minutes=publication.interval)
+    since = timezone.now() - timedelta(minutes=publication.interval)
     # A run that found no ratings does not delay the first real one.
-    waited = not last or last.started_at + pause <= timezone.now()
-    return (
-        waited or bool(last and last.status == Status.DONE and not last.rating_count)
-    ) and is_stale()
+    recent = TrainingRun.objects.filter(started_at__gt=since)
+    return not recent.exclude(status=Status.DONE, rating_count=0).exists() and is_stale()
 
 
 def is_stale() -> bool:

@@ -18,7 +18,7 @@ from recommender.engine.arrays import Array, Ragged
 from recommender.engine.fitting import assemble
 from recommender.engine.grouping import Group, group_items
 from recommender.engine.settings import Settings
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.model import StarModel
 from recommender.engine.starters import Starters
 from recommender.engine.tastes import learn_starters
 from recommender.models import Step, StoredNetwork, TrainingRun
@@ -87,7 +87,7 @@ def tune(step: Step) -> None:
 
 
 def learn_extras(step: Step) -> None:
-    from recommender.engine.star_learning import learn_stars
+    from recommender.engine.stars.learning import learn_stars
 
     matrix = _load_export(step.run.pk, step.run.token).matrix
     extras = Extras(learn_stars(matrix), learn_starters(matrix) if len(matrix) else None)

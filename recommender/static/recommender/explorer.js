@@ -2,7 +2,7 @@ const CELL = { w: 125, h: 66 };
 const container = document.getElementById("graph");
 
 if (container) {
-  const colour = (name) => getComputedStyle(container).getPropertyValue(name).trim();
+  const colour = (name) => () => getComputedStyle(container).getPropertyValue(name).trim();
   const graph = cytoscape({
     container,
     elements: JSON.parse(document.getElementById("graph-elements").textContent),
@@ -59,6 +59,10 @@ if (container) {
     graph.fit(10);
   };
   new ResizeObserver(layOut).observe(container);
+
+  const repaint = () => graph.style().update();
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
+  new MutationObserver(repaint).observe(document.documentElement, { attributeFilter: ["data-theme"] });
 
   graph.on("tap", "node", ({ target }) => {
     const query = new URLSearchParams(location.search);

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from recommender.engine.history import is_liked
-from recommender.engine.star_learning import learn_stars
-from recommender.engine.stars import StarModel
+from recommender.engine.stars.learning import learn_stars
+from recommender.engine.stars.model import StarModel
 from tests.matrices import from_dense, history
 
 

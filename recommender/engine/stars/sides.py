@@ -1,32 +1,17 @@
-"""Variational EM for the star model. People and items take turns, by the same equations."""
+"""Half a sweep of variational EM. People and items take turns, by the same equations."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numba
 import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.engine.arrays import Array
-from recommender.engine.factors import factorise
-from recommender.engine.history import is_liked
-from recommender.engine.matrix import RatingMatrix
-from recommender.engine.stars import StarModel
 
 SIZE = 16  # of (bias, 1, hidden values)
-SWEEPS = 20
-# A small site's tastes shrink to nothing before they have formed, unless the first sweeps take
-# the noise for less than it seems. Extra sweeps then undo whatever that overfitted.
-SMALL_SITE = 5000
-WARM_UP = 4
-WARM_NOISE = 0.3
-FEATURE_RANK = 48
 START_VARIANCE = 0.015
-MIN_NOISE = 1e-3
 PRIOR_RIDGE = 10.0
-STRAY_RATINGS = 30
-LARGE_SITE = 3_000_000  # ratings, past which half the sweeps do nearly as well
 
 # A symmetric matrix is kept as its upper triangle, with [j, k] at _PAIR[j, k].
 _ROWS, _COLUMNS = np.triu_indices(SIZE)
@@ -47,10 +32,12 @@ class Side:
     moments: Array  # (rows, PAIRS): second moments, of which reading is most of the work
 
     @classmethod
-    def start(cls, ratings: csr_array, features: Array, hidden: Array) -> "Side":
+    def start(cls, ratings: csr_array, features: Array, hidden: Array | None = None) -> "Side":
         rows = ratings.shape[0]
         means = np.zeros((rows, SIZE), np.float32)
-        means[:, 1], means[:, 2 : 2 + hidden.shape[1]] = 1, hidden
+        means[:, 1] = 1
+        if hidden is not None:
+            means[:, 2 : 2 + hidden.shape[1]] = hidden
         moments = np.ascontiguousarray(means[:, _ROWS] * means[:, _COLUMNS])
         features = np.column_stack([np.ones(rows, np.float32), features])
         precision = np.eye(SIZE - 1) / START_VARIANCE
@@ -59,6 +46,10 @@ class Side:
     @property
     def free_means(self) -> Array:
         return np.delete(self.means, 1, axis=1)
+
+    @property
+    def squares(self) -> Array:
+        return self.moments[:, _PAIR.diagonal()]
 
     def update(self, other: "Side", noise: float) -> float:
         """Infer each row given the other side, then refit the prior. Return the squared error."""
@@ -89,69 +80,6 @@ class Side:
     @cached_property
     def gram(self) -> Array:
         return self.features.T @ self.features
-
-
-def learn_stars(matrix: RatingMatrix) -> StarModel | None:
-    """Return None for a site that has only purchases, or a stray rating or two among them."""
-    valued = ~np.isnan(matrix.levels)
-    if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10):
-        return None
-    levels = matrix.levels[valued]
-    mean = float(levels.mean(dtype=float))
-    shape = (matrix.user_count, matrix.item_count)
-    ratings = csr_array((levels - mean, (matrix.users[valued], matrix.items[valued])), shape=shape)
-
-    # Who chose what says much about how they will rate it, so it sets the priors' means.
-    sizes = np.diff(matrix.starts)
-    by_user = matrix.to_sparse((sizes[matrix.users] ** -0.5).astype(np.float32))
-    basis = factorise(by_user, FEATURE_RANK)
-    user_features = by_user @ basis
-    user_scale = user_features.std(axis=0).max() + 1e-9
-    by_item = matrix.to_sparse((matrix.counts[matrix.items] ** -0.5).astype(np.float32)).T
-    item_features = by_item @ factorise(by_item, FEATURE_RANK)
-    item_features /= item_features.std(axis=0).max() + 1e-9
-    fame = np.log1p(matrix.counts, dtype=np.float32)
-
-    hidden = factorise(ratings, SIZE - 2)
-    users = Side.start(ratings, user_features / user_scale, hidden[:1] * 0)
-    items = Side.start(
-        ratings.T.tocsr(),
-        np.column_stack([item_features, fame - fame.mean()]),
-        hidden * (START_VARIANCE * matrix.item_count) ** 0.5,
-    )
-    noise = max(float(levels.var()), MIN_NOISE)
-    is_small = len(levels) < SMALL_SITE
-    for sweep in range(4 * SWEEPS if is_small else SWEEPS // (1 + (len(levels) > LARGE_SITE))):
-        if is_small and sweep < WARM_UP:
-            noise *= WARM_NOISE
-        users.update(items, noise)
-        noise = max(
-            (items.update(users, noise) + START_VARIANCE * 2) / (len(levels) + 2), MIN_NOISE
-        )
-
-    means, squares = items.means, items.moments[:, _PAIR.diagonal()]
-    rare = matrix.counts <= np.median(matrix.counts)  # what a new item is most like
-    means = np.vstack([means, means[rare].mean(axis=0)])
-    squares = np.vstack([squares, squares[rare].mean(axis=0)])
-    coefficients = users.regress()
-    effects = np.vstack([basis @ coefficients[1:] / user_scale, np.zeros(SIZE - 1, np.float32)])
-    return StarModel(
-        mean=mean,
-        noise=noise,
-        like_threshold=_find_threshold(levels),
-        item_means=means,
-        item_variances=(squares - means**2).clip(0),
-        prior_mean=coefficients[0],
-        choice_effects=effects,
-        prior_covariance=np.linalg.inv(users.prior_precision),
-        choice_covariance=np.cov(users.prior_means.T, bias=True),
-    )
-
-
-def _find_threshold(levels: Array) -> float:
-    """The level above which a normal distribution of ratings has the true share of likes."""
-    share = (is_liked(levels).sum() + 1) / (len(levels) + 2)
-    return NormalDist(levels.mean(), max(levels.var(), MIN_NOISE) ** 0.5).inv_cdf(1 - share)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -185,9 +113,8 @@ def _infer_rows(
         # Sweeping [[·, pull], [pull, precision]] leaves [[·, mean], [mean, −covariance]].
         table[0, 0] = 0
         for j in range(1, SIZE):
-            table[0, j] = table[j, 0] = prior_pulls[row, j - 1] + tau * (
-                first[j] - second[_PAIR[0, j]]
-            )
+            pull = prior_pulls[row, j - 1] + tau * (first[j] - second[_PAIR[0, j]])
+            table[0, j] = table[j, 0] = pull
             for k in range(1, SIZE):
                 table[j, k] = prior_precision[j - 1, k - 1] + tau * second[_PAIR[j, k]]
         for p in range(1, SIZE):

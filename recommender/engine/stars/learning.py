@@ -1,0 +1,84 @@
+from statistics import NormalDist
+
+import numpy as np
+from scipy.sparse import csr_array, sparray
+
+from recommender.engine.arrays import Array
+from recommender.engine.factors import factorise
+from recommender.engine.history import is_liked
+from recommender.engine.matrix import RatingMatrix
+from recommender.engine.stars.model import StarModel
+from recommender.engine.stars.sides import SIZE, START_VARIANCE, Side
+
+FEATURE_RANK = 48
+MIN_NOISE = 1e-3
+STRAY_RATINGS = 30
+SWEEPS = 20
+LARGE_SITE = 3_000_000  # ratings, past which half the sweeps do nearly as well
+SMALL_SITE = 5000
+
+
+def learn_stars(matrix: RatingMatrix) -> StarModel | None:
+    """Return None for a site that has only purchases, or a stray rating or two among them."""
+    valued = ~np.isnan(matrix.levels)
+    if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10):
+        return None
+    levels = matrix.levels[valued]
+    mean = float(levels.mean(dtype=float))
+    shape = (matrix.user_count, matrix.item_count)
+    ratings = csr_array((levels - mean, (matrix.users[valued], matrix.items[valued])), shape=shape)
+
+    # Who chose what says much about how they will rate it, so it sets the priors' means.
+    sizes = np.diff(matrix.starts)
+    by_user = matrix.to_sparse((sizes[matrix.users] ** -0.5).astype(np.float32))
+    by_item = matrix.to_sparse((matrix.counts[matrix.items] ** -0.5).astype(np.float32)).T
+    user_basis, fame = _find_basis(by_user), np.log1p(matrix.counts, dtype=np.float32)
+    users = Side.start(ratings, by_user @ user_basis)
+    items = Side.start(
+        ratings.T.tocsr(),
+        np.column_stack([by_item @ _find_basis(by_item), fame - fame.mean()]),
+        factorise(ratings, SIZE - 2) * (START_VARIANCE * matrix.item_count) ** 0.5,
+    )
+    noise = _alternate(users, items, levels)
+
+    rare = matrix.counts <= np.median(matrix.counts)  # what a new item is most like
+    means, squares = (np.vstack([x, x[rare].mean(axis=0)]) for x in (items.means, items.squares))
+    coefficients = users.regress()
+    return StarModel(
+        mean=mean,
+        noise=noise,
+        like_threshold=_find_threshold(levels),
+        item_means=means,
+        item_variances=(squares - means**2).clip(0),
+        prior_mean=coefficients[0],
+        choice_effects=np.pad(user_basis @ coefficients[1:], [(0, 1), (0, 0)]),
+        prior_covariance=np.linalg.inv(users.prior_precision),
+        choice_covariance=np.cov(users.prior_means.T, bias=True),
+    )
+
+
+def _find_basis(choices: sparray) -> Array:
+    """Return the map from a row to its features, of which the widest has unit variance."""
+    basis = factorise(choices, FEATURE_RANK)
+    return basis / ((choices @ basis).std(axis=0).max() + 1e-9)
+
+
+def _alternate(users: Side, items: Side, levels: Array) -> float:
+    """Return the variance of the noise."""
+    discounts = [1.0] * (SWEEPS // 2 if len(levels) > LARGE_SITE else SWEEPS)
+    if len(levels) < SMALL_SITE:
+        # Its tastes shrink to nothing before they have formed, unless the first sweeps take the
+        # noise for less than it seems. Extra sweeps then undo whatever that overfitted.
+        discounts = [0.3] * 4 + discounts * 4
+    noise = max(float(levels.var()), MIN_NOISE)
+    for discount in discounts:
+        users.update(items, discount * noise)
+        error = items.update(users, discount * noise)
+        noise = max((error + 2 * START_VARIANCE) / (len(levels) + 2), MIN_NOISE)
+    return noise
+
+
+def _find_threshold(levels: Array) -> float:
+    """The level above which a normal distribution of ratings has the true share of likes."""
+    share = (is_liked(levels).sum() + 1) / (len(levels) + 2)
+    return NormalDist(levels.mean(), max(levels.var(), MIN_NOISE) ** 0.5).inv_cdf(1 - share)
