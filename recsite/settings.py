@@ -103,7 +103,9 @@ if REDIS_URL:  # a request must not wait for a broker that is down: the sweep wi
         "max_retries": 0,
         "socket_connect_timeout": 1,
         "socket_keepalive": True,
-        "visibility_timeout": 4 * 3600,
+        # The sweep also resends lost jobs. Redis's own way needs a round trip to acknowledge each
+        # task, and a worker whose acknowledgement fails never takes another.
+        "ack_emulation": False,
     }
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1}
 CELERY_TASK_SOFT_TIME_LIMIT = 2 * 3600

@@ -7,6 +7,7 @@ from contextlib import suppress
 from http.client import HTTPException
 from subprocess import TimeoutExpired
 
+import psycopg
 import pytest
 
 from recsite.demo.simulation import FILMS, simulate_ratings
@@ -114,9 +115,13 @@ def test_the_site_rides_out_redis_and_the_database_going_down(production, redis,
     site.prepare(club.simulate())
     site.manage("train")
     processes = [site.run(name) for name in ("web", "worker", "beat")]
-    assert wait_for_run(site, site.api("training-runs/", {})["id"])["status"] == "done"
+    with psycopg.connect(postgres.url) as blocker:  # so that Redis goes while a task is running
+        blocker.execute("LOCK recommender_publication IN EXCLUSIVE MODE")
+        number = site.api("training-runs/", {})["id"]
+        wait_for(lambda: count(site, "recommender_step WHERE kind = 'publish' AND attempts > 0"))
+        redis.close()
+    assert wait_for_run(site, number)["status"] == "done"
 
-    redis.close()
     site.api("ratings/", {"user": "new", "item": "comedy0", "rating": 5})
     assert "comedy" in site.api("recommendations/?user=new")["results"][0]["item"]
     number = site.api("training-runs/", {})["id"]
