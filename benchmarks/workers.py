@@ -29,9 +29,10 @@ def run(folder: Path) -> None:
 
 def time_learning(site: Site) -> float:
     def count(condition: str) -> int:
-        return site.sql(f"SELECT count(*) FROM recommender_step WHERE {condition}")[0][0]
+        steps = f"recommender_step WHERE run_id = {number} AND {condition}"
+        return site.sql(f"SELECT count(*) FROM {steps}")[0][0]
 
-    site.api("training-runs/", {})
+    number = site.api("training-runs/", {})["id"]
     wait_for(lambda: count("kind = 'learn' AND status <> 'waiting'"), seconds=300)
     started = time.perf_counter()
     while count("kind = 'learn' AND status <> 'done'"):

@@ -2,11 +2,13 @@
 
 import logging
 import time
+from functools import lru_cache
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.core.cache import cache
-from redis import RedisError
+from redis import Redis, RedisError
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
@@ -18,6 +20,7 @@ from recsite.models import ApiKey
 logger = logging.getLogger(__name__)
 
 PERSON_RATE = 600  # requests a minute
+COUNTER_SECONDS = 120
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -55,12 +58,26 @@ class MinuteThrottle(BaseThrottle):
             caller, limit = f"key-{request.auth.prefix}-{request.auth.pk}", request.auth.rate_limit
         else:
             caller, limit = f"account-{request.user.pk}", PERSON_RATE
-        counter = f"rate-{caller}-{int(time.time() // 60)}"
         try:
-            return (1 if cache.add(counter, 1, timeout=120) else cache.incr(counter)) <= limit
-        except (RedisError, ValueError) as error:  # an outage must not take the API down too
+            return _increment(f"recsite-rate-{caller}-{int(time.time() // 60)}") <= limit
+        except RedisError as error:  # an outage must not take the API down too
             logger.debug("Not throttling: %s", error)
             return True
 
     def wait(self) -> float:
         return 60 - time.time() % 60
+
+
+def _increment(counter: str) -> int:
+    if settings.REDIS_URL:
+        commands = _connect().pipeline(transaction=False)
+        commands.incr(counter)
+        commands.expire(counter, COUNTER_SECONDS)
+        return commands.execute()[0]
+    return 1 if cache.add(counter, 1, COUNTER_SECONDS) else cache.incr(counter)
+
+
+@lru_cache(maxsize=1)
+def _connect() -> Redis:
+    """Django's Redis cache builds a client for every call, which costs more than a whole list."""
+    return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=0.2, socket_timeout=0.2)

@@ -1,6 +1,7 @@
 import json
 import re
 import sqlite3
+import urllib.error
 import zipfile
 from http.client import HTTPConnection
 
@@ -148,3 +149,12 @@ def test_a_streamed_body_is_read(site):
     headers = {"Authorization": f"Bearer {site.key}", "Content-Type": "application/json"}
     connection.request("PATCH", "/api/v1/items/horror0/", iter([b'{"hidden"', b": true}"]), headers)
     assert json.load(connection.getresponse())["hidden"] is True
+
+
+def test_web_processes_share_a_keys_rate_limit(production):
+    production.prepare(club.simulate())
+    production.sql("UPDATE recsite_apikey SET rate_limit = 4")
+    production.run("web", "--processes", 2)
+    with pytest.raises(urllib.error.HTTPError, match="429"):
+        for _ in range(9):  # enough even if a new minute starts on the way
+            production.api("popular/")
