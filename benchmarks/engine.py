@@ -34,8 +34,9 @@ def run(folder: Path) -> None:
 
 def learn(data: Data) -> Model:
     matrix, engine = replace(data.matrix), load_engine("gaussian")  # with nothing cached
-    groups = [group.members for group in group_items(matrix, data.categories)]
-    return assemble(engine, matrix, groups, Settings(), stars=None)
+    with threadpool_limits(1, "blas"):  # as in the site's commands and workers
+        groups = [group.members for group in group_items(matrix, data.categories)]
+        return assemble(engine, matrix, groups, Settings(), stars=None)
 
 
 def compare_ranking(name: str, data: Data) -> None:

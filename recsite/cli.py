@@ -11,6 +11,8 @@ from recsite import data_folder
 
 
 def main() -> None:
+    # Work is shared out in larger pieces than BLAS could, and its idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         # Settings read the data folder, so it must be chosen and made before Django starts.

@@ -75,7 +75,7 @@ def _build_command(name: str, host: str, port: int, processes: int) -> list[str]
 
 def _build_environment() -> dict[str, str]:
     checkout = str(Path(__file__).parent.parent)
-    defaults = {"RECSITE_LOG_LEVEL": "INFO", "PYTHONUNBUFFERED": "1", "OPENBLAS_NUM_THREADS": "1"}
+    defaults = {"RECSITE_LOG_LEVEL": "INFO", "PYTHONUNBUFFERED": "1"}
     return (
         defaults
         | dict(os.environ)

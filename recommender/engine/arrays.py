@@ -53,11 +53,18 @@ def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") 
 
 def best_first(scores: Array, count: int) -> Array:
     """Positions of the highest scores. Ties go to the lower position, so pages never overlap."""
-    lanes = 16 * count
-    if not 0 < lanes < len(scores):
-        return (-scores).argsort(kind="stable")[:count]
-    # The best of each of several lanes give a floor. A partition would crawl on the many zeros.
+    (leaders,) = (scores >= find_floor(scores, count)).nonzero()
+    return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
+
+
+def find_floor(scores: Array, count: int) -> float:
+    """A score that at least `count` reach, and seldom many more; −∞ if there are few in all.
+
+    It is taken from the best of each of several lanes. A partition would crawl on many zeros.
+    """
+    lanes = 4 * count + 128
+    if len(scores) < 2 * lanes:
+        return -np.inf
     peaks = scores[: len(scores) // lanes * lanes].reshape(-1, lanes).max(axis=0)
     peaks.sort()
-    (leaders,) = (scores >= peaks[-count]).nonzero()
-    return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
+    return peaks[-count]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from recommender.engine.arrays import Array
 from recommender.engine.matrix import RatingMatrix
@@ -47,12 +47,19 @@ def _split(items: Array, clusters: int, limit: int, embed: Callable[[], Array]) 
     clusters = max(clusters, math.ceil(len(items) / limit))
     if clusters <= 1:
         return [items] if len(items) else []
-    from sklearn.cluster import KMeans  # slow to import, and often not needed
-
-    # One thread keeps sums in one order, so that the same data gives the same clusters.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        labels = KMeans(clusters, n_init=1, max_iter=30, random_state=0).fit_predict(embed()[items])
+    labels = _cluster(embed()[items], clusters)
     parts = [items[labels == label] for label in np.unique(labels)]
     if len(parts) == 1:  # the items cannot be told apart
         return np.array_split(items, math.ceil(len(items) / limit))
     return [piece for part in parts for piece in _split(part, 1, limit, embed)]
+
+
+def _cluster(points: Array, clusters: int) -> Array:
+    from sklearn.cluster import KMeans  # slow to import, and often not needed
+
+    # One thread keeps sums in one order, so that the same data gives the same clusters.
+    with _find_thread_pools().limit(limits=1), warnings.catch_warnings(action="ignore"):
+        return KMeans(clusters, n_init=1, max_iter=30, random_state=0).fit_predict(points)
+
+
+_find_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a clustering

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 UNDATED = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RatingMatrix:
     """The sparse user-by-item matrix. User u's ratings are rows starts[u]:starts[u + 1].
 

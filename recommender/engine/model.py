@@ -1,6 +1,7 @@
 """A trained model, and the ranked list that it gives for a history."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,8 @@ class Model:
         history = history if self.trusted else history.select(slice(0))
         known = self._keep_known(history)
         if self.ranker and len(known):
-            factors = eligible[: self.item_count] * self._weigh_liking(history, slice(-1))
-            items, scores = self.ranker.rank(known, factors, count)
+            discount = partial(self._weigh_liking, history)
+            items, scores = self.ranker.rank(known, eligible[: self.item_count], count, discount)
         sources = ["network"] * len(items)
         if len(items) == count:
             return Ranking(items, scores, sources)
@@ -78,7 +79,7 @@ class Model:
         known = self._keep_known(history)
         disliked = known.levels < DISLIKED
         effects = self.ranker.explain(known, items) * (-1 * disliked if against else ~disliked)
-        effects *= np.reshape(self._weigh_liking(history, items), (-1, 1))
+        effects *= self._weigh_liking(history, items)[:, None]
         best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
         rated, amounts = known.items[best], np.take_along_axis(effects, best, axis=1)
         amounts *= amounts >= MIN_REASON * amounts[:, :1].clip(0)
@@ -87,11 +88,11 @@ class Model:
             for row in zip(rated.tolist(), amounts.tolist(), strict=True)
         ]
 
-    def _weigh_liking(self, history: History, items: Array | slice) -> Array | float:
+    def _weigh_liking(self, history: History, items: Array) -> Array:
         """The networks say what a person would choose; the stars, whether they would enjoy it."""
         if not self.stars or not self.liking:
-            return 1.0
-        return self.stars.guess_liking(history, items) ** np.float32(self.liking)
+            return np.ones(len(items))
+        return self.stars.guess_liking(history, items) ** self.liking
 
     def _keep_known(self, history: History) -> History:
         known = history.items < self.item_count

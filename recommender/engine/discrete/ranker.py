@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -20,11 +20,13 @@ class DiscreteRanker:
     starts: Array  # network n has rows starts[n]:starts[n + 1] of `joined`
     joined: DiscreteNetwork
 
-    def rank(self, history: History, factors: Array, count: int) -> tuple[Array, Array]:
+    def rank(
+        self, history: History, eligible: Array, count: int, discount: Callable[[Array], Array]
+    ) -> tuple[Array, Array]:
         """An item's score is its probability of a liked state, times the last network's lowest."""
         items, scores = np.empty(0, int), np.empty(0)
-        for network, fresh in self._consult(history, factors > 0):
-            chances = self._infer(network, history) @ self._liked * factors[network.nodes]
+        for network, fresh in self._consult(history, eligible):
+            chances = self._infer(network, history) @ self._liked * discount(network.nodes)
             fresh = fresh[chances[fresh] > 0]
             best = fresh[best_first(chances[fresh], count - len(items))]
             items = np.append(items, network.nodes[best])

@@ -3,11 +3,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.gaussian.averaging import average_links
 from recommender.engine.gaussian.k2 import search_parents
-from recommender.engine.gaussian.links import average_links, derive_links
+from recommender.engine.gaussian.links import derive_links
 from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.gaussian.ranker import GaussianRanker
-from recommender.engine.gaussian.statistics import choose_context, sum_products, weigh_users
+from recommender.engine.gaussian.statistics import choose_context, sum_products
 from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
@@ -15,7 +16,7 @@ from recommender.engine.tastes import learn_tastes
 
 MAX_PARENTS = 48
 MAX_CANDIDATES = 160
-MIN_GAIN = 1e-6
+MIN_GAIN = 1e-5
 OWN_RIDGE = 1.0  # besides the ridge that all nodes share, each gets this share of its own square
 
 
@@ -24,7 +25,7 @@ def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> G
     context = choose_context(matrix, members, int(share * settings.context))
     nodes = matrix.by_popularity(np.concatenate([members, context]))
     is_member = np.isin(nodes, members)
-    products, follows = sum_products(matrix, nodes, weigh_users(matrix, members))
+    products, follows = sum_products(matrix, nodes)
     products[np.diag_indices(len(nodes))] += settings.ridge + OWN_RIDGE * products.diagonal()
     parents, weights, residuals = search_parents(products, MAX_PARENTS, MAX_CANDIDATES, MIN_GAIN)
     links = derive_links(nodes, is_member, parents, weights, residuals, follows)

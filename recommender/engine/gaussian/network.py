@@ -22,6 +22,11 @@ class Links:
     targets: Array  # (rows, width)
     weights: Array  # (layers, rows, width)
 
+    @classmethod
+    def allocate(cls, sources: Array, layers: int, width: int) -> "Links":
+        weights = np.zeros((layers, len(sources), width), np.float32)
+        return cls(sources.astype(np.int32), np.zeros(weights.shape[1:], np.int32), weights)
+
 
 @dataclass(frozen=True)
 class GaussianNetwork:

@@ -1,8 +1,16 @@
 """The sums of products from which a network is learned."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise, starmap
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 import numba
 import numpy as np
 
+from recommender.engine import THREADS
 from recommender.engine.arrays import Array, best_first
 from recommender.engine.matrix import UNDATED, RatingMatrix
 
@@ -11,7 +19,8 @@ NEAR_WEIGHT = 0.8  # added for a pair at the same place
 REACH = 6.0  # places apart at which that addition has faded to 1/e
 HORIZON = 48  # and at which it is left out
 LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
-MAX_OUTSIDERS = 10_000  # users with no rating in a group who are read for its context's sake
+NEARNESS = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
+HITS = 2000
 TILE = 32
 
 
@@ -26,36 +35,68 @@ def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
     return best[association[best] > 0]
 
 
-def weigh_users(matrix: RatingMatrix, members: Array) -> Array:
-    """Everyone who rated a member counts once. On a large site, a sample stands for the rest."""
-    weights = np.zeros(matrix.user_count, np.float32)
-    weights[matrix.by_item[members].indices] = 1
-    outsiders = np.flatnonzero(weights == 0)
-    stride = len(outsiders) // MAX_OUTSIDERS + 1
-    weights[outsiders[::stride]] = stride
-    return weights
+def sum_products(matrix: RatingMatrix, nodes: Array) -> tuple[Array, Array | None]:
+    """Return G and, if there are dates, N; both are (nodes, nodes), the most rated first.
 
-
-def sum_products(matrix: RatingMatrix, nodes: Array, weights: Array) -> tuple[Array, Array | None]:
-    """Return G and, if there are dates, N; both are (nodes, nodes).
-
-        G[i, j] = Σ_users weight · (far + near) · x_i · x_j
-        N[i, j] = Σ_users weight · near · x_i · x_j · (+1 if j came after i, −1 if before)
+        G[i, j] = Σ_users (far + near) · x_i · x_j
+        N[i, j] = Σ_users near · x_i · x_j · (+1 if j came after i, −1 if before)
 
     where far = 0.2 · (history's length / their mean)^−0.45 and near = 0.8 · exp(−places apart / 6).
     """
+    hits = _find_hits(matrix)
+    ranks = hits.ranks[nodes]
+    ranks = ranks[ranks >= 0]
+    sums = _allocate(matrix, nodes)
+    _fill_rows(matrix, nodes, sums, slice(len(ranks), len(nodes)))
+    _complete(sums, hits.sums, ranks)
+    return sums[0], sums[1] if matrix.has_dates else None
+
+
+class _Hits(NamedTuple):
+    """The most rated items are context to every network and make most pairs, so are summed once."""
+
+    ranks: Array  # of each item among them, or -1
+    sums: Array
+
+
+_hits: WeakKeyDictionary[RatingMatrix, _Hits] = WeakKeyDictionary()
+_summing_hits = threading.Lock()
+
+
+def _find_hits(matrix: RatingMatrix) -> _Hits:
+    with _summing_hits:
+        if matrix not in _hits:
+            items = best_first(matrix.counts, HITS)
+            sums = _allocate(matrix, items)
+            # Each thread takes the rows that hold an equal share of the ratings.
+            totals = matrix.counts[items].cumsum()
+            ends = totals.searchsorted(np.linspace(0, totals[-1], THREADS + 1)[1:], "right")
+            with ThreadPoolExecutor(THREADS) as pool:
+                shares = starmap(slice, pairwise([0, *ends]))
+                list(pool.map(partial(_fill_rows, matrix, items, sums), shares))
+            _hits[matrix] = _Hits(_number(matrix, items), sums)
+        return _hits[matrix]
+
+
+def _allocate(matrix: RatingMatrix, nodes: Array) -> Array:
+    return np.zeros((2 if matrix.has_dates else 1, len(nodes), len(nodes)), np.float32)
+
+
+def _number(matrix: RatingMatrix, nodes: Array) -> Array:
     positions = np.full(matrix.item_count, -1, np.int16)
     positions[nodes] = np.arange(len(nodes))
-    users = np.flatnonzero(weights)
+    return positions
+
+
+def _fill_rows(matrix: RatingMatrix, nodes: Array, sums: Array, rows: slice) -> None:
+    involved = np.zeros(matrix.user_count, bool)
+    involved[matrix.by_item[nodes[rows]].indices] = True
+    users = np.flatnonzero(involved)
     lengths = matrix.starts[users + 1] - matrix.starts[users]
     far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
-    near = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
-    products = np.zeros((len(nodes), len(nodes)), np.float32)
-    follows = np.zeros(products.shape if matrix.has_dates else (0, 0), np.float32)
-    rows = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
-    _accumulate(*rows, users, weights, positions, far.astype(np.float32), near, products, follows)
-    _mirror(products, follows)
-    return products, follows if matrix.has_dates else None
+    ratings = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
+    weights = (far.astype(np.float32), NEARNESS)
+    _accumulate(*ratings, users, *weights, _number(matrix, nodes), rows.start, rows.stop, sums)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -65,53 +106,54 @@ def _accumulate(
     values: Array,
     places: Array,
     users: Array,
-    weights: Array,
-    positions: Array,
     far: Array,
-    near: Array,
-    products: Array,
-    follows: Array,
+    nearness: Array,
+    positions: Array,
+    first_row: int,
+    end_row: int,
+    sums: Array,
 ) -> None:
-    """Add each pair once, at [earlier, later], and half of each square."""
-    node = np.empty(len(products) + 1, np.uint32)
-    value = np.empty(len(products) + 1, np.float32)
-    place = np.empty(len(products) + 1, np.int32)
+    node = np.empty(sums.shape[1] + 1, np.uint32)
+    value = np.empty(len(node), np.float32)
+    place = np.empty(len(node), np.int32)
     for number, user in enumerate(users):
         size = 0
         for row in range(starts[user], starts[user + 1]):  # no branch: it would be unpredictable
             position = positions[np.uint32(items[row])]
             node[size], value[size], place[size] = position, values[row], places[row]
             size += position >= 0
+        oldest = newest = 0  # the dated ratings within the horizon of this one
         for a in range(size):
-            sums, weighted = products[node[a]], weights[user] * value[a]
-            distant = far[number] * weighted
-            sums[node[a]] += distant * value[a] / 2
-            for b in range(np.uint32(a + 1), np.uint32(size)):
-                sums[node[b]] += distant * value[b]
+            if not first_row <= node[a] < end_row:
+                continue
+            products, follows = sums[0, node[a]], sums[-1, node[a]]
+            distant = far[number] * value[a]
+            for b in range(np.uint32(size)):
+                products[node[b]] += distant * value[b]
             if place[a] == UNDATED:
                 continue
-            sums[node[a]] += near[0] * weighted * value[a] / 2
-            for b in range(a + 1, size):
+            while place[oldest] == UNDATED or place[oldest] - place[a] >= len(nearness):
+                oldest += 1
+            while newest < size and (newest <= a or place[a] - place[newest] < len(nearness)):
+                newest += 1
+            for b in range(np.uint32(oldest), np.uint32(newest)):
                 apart = place[a] - place[b]
-                if apart >= len(near):
-                    break
-                if apart:
-                    follows[node[a], node[b]] += near[apart] * weighted * value[b]
-                else:
-                    sums[node[b]] += near[0] * weighted * value[b]
+                near = nearness[np.uint32(abs(apart))] * value[a] * value[b]
+                products[node[b]] += near
+                follows[node[b]] += near * np.float32((apart > 0) - (apart < 0))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _mirror(products: Array, follows: Array) -> None:
-    """With F for follows, make G + Gᵀ + F + Fᵀ and F − Fᵀ in place, in tiles that fit the cache."""
-    size = len(products)
-    for top in range(0, size, TILE):
-        for left in range(0, top + 1, TILE):
-            for i in range(np.uint32(top), np.uint32(min(top + TILE, size))):
-                for j in range(np.uint32(left), np.uint32(min(left + TILE, i + 1))):
-                    total = products[i, j] + products[j, i]
-                    if len(follows):
-                        forth, back = follows[i, j], follows[j, i]
-                        follows[i, j], follows[j, i] = forth - back, back - forth
-                        total += forth + back
-                    products[i, j] = products[j, i] = total
+@numba.njit(cache=True, nogil=True)
+def _complete(sums: Array, hit_sums: Array, ranks: Array) -> None:
+    """Fill the hits' rows. G is symmetric and N antisymmetric; tiles keep to the cache."""
+    size = sums.shape[1]
+    for layer in range(len(sums)):
+        table, sign = sums[layer], np.float32(1 - 2 * layer)
+        for i in range(len(ranks)):
+            known = hit_sums[layer, ranks[i]]
+            for j in range(len(ranks)):
+                table[i, j] = known[np.uint32(ranks[j])]
+        for left in range(len(ranks), size, TILE):
+            for i in range(len(ranks)):
+                for j in range(np.uint32(left), np.uint32(min(left + TILE, size))):
+                    table[i, j] = sign * table[j, i]

@@ -10,8 +10,8 @@ import numpy as np
 from recommender.engine import load_engine
 from recommender.engine.arrays import Array
 from recommender.engine.fitting import learn_networks
+from recommender.engine.gaussian.averaging import average_links
 from recommender.engine.gaussian.learning import mix
-from recommender.engine.gaussian.links import average_links
 from recommender.engine.gaussian.network import Links
 from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings

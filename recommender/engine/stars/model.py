@@ -41,18 +41,18 @@ class StarModel:
         person, covariance, noise = self._recall(history)
         means, variances = self._look_up(items)
         features = means[:, 1:]
-        expected = self.mean + means[:, 0] + features @ person
-        variance = noise + variances[:, 0] + variances[:, 1:] @ (person**2 + covariance.diagonal())
+        expected = self.mean + means @ person
+        variance = noise + variances @ person**2 + variances[:, 1:] @ covariance.diagonal()
         spread = np.sqrt(variance + ((features @ covariance) * features).sum(axis=1))
         chance = _normal_cdf((expected - self.like_threshold) / spread)
         bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
         return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
 
-    def guess_liking(self, history: History, items: Array | slice) -> Array:
-        """The probability of liking with one spread for all: quick enough for a whole catalogue."""
+    def guess_liking(self, history: History, items: Array) -> Array:
+        """The probability of liking with one spread for all, which is quicker."""
         person, _, noise = self._recall(history)
-        margins = self.item_means[items] @ np.array([1, *person.tolist()], np.float32)
-        return _normal_cdf((margins + (self.mean - self.like_threshold)) / float(noise) ** 0.5)
+        margins = np.vecdot(self.item_means.take(items, axis=0), person)
+        return _normal_cdf((margins + (self.mean - self.like_threshold)) / noise**0.5)
 
     def _recall(self, history: History) -> tuple[Array, Array, float]:
         """One list asks about the same history for its order, its reasons and its stars."""
@@ -71,27 +71,21 @@ class StarModel:
         return np.linalg.inv(self.prior_covariance + doubts[:, None, None] * self.choice_covariance)
 
     def _infer_person(self, history: History) -> tuple[Array, Array, float]:
-        """Return the posterior mean and covariance of (b, z), and this person's noise."""
-        effects = self.choice_effects.take(history.items, axis=0, mode="clip")
-        prior = self.prior_mean + effects.sum(axis=0) / max(len(history), 1) ** 0.5
+        """Return the posterior mean of (1, b, z), the covariance of (b, z), and their noise."""
         precision = self._prior_precisions[min(len(history), MANY_CHOICES)]
-        valued = ~np.isnan(history.levels)
-        means, variances = self._look_up(history.items[valued])
-        features, surprises = means[:, 1:], history.levels[valued] - self.mean - means[:, 0]
-        unsure = variances.sum(axis=0)
-        moments = features.T @ features
-        moments.flat[:: len(moments) + 1] += unsure[1:]
-        covariance = np.linalg.inv(precision + moments / self.noise)
-        person = covariance @ (precision @ prior + surprises @ features / self.noise)
-        errors = surprises - features @ person
-        squares = (
-            errors @ errors + np.vdot(moments, covariance) + unsure[0] + unsure[1:] @ person**2
-        )
-        return (
-            person,
-            covariance,
-            (NOISE_PRIOR * self.noise + squares) / (NOISE_PRIOR + len(errors)),
-        )
+        chosen = np.ones(len(history), np.float32)
+        effects = chosen.dot(self.choice_effects.take(history.items, axis=0, mode="clip"))
+        prior = self.prior_mean + effects / max(len(history), 1) ** 0.5
+        (valued,) = (history.levels >= 0).nonzero()
+        rows, variances = self._look_up(history.items[valued])
+        rows[:, 0] += self.mean - history.levels[valued]  # so that row · (1, b, z) is its error
+        moments = rows.T.dot(rows)
+        moments.ravel()[:: len(moments) + 1] += chosen[: len(rows)].dot(variances)
+        moments = moments.astype(float) / self.noise
+        covariance = np.linalg.inv(precision + moments[1:, 1:])
+        person = np.concatenate([[1.0], covariance.dot(precision.dot(prior) - moments[0, 1:])])
+        misfit = person.dot(moments).dot(person) + np.vdot(moments[1:, 1:], covariance)
+        return person, covariance, self.noise * (NOISE_PRIOR + misfit) / (NOISE_PRIOR + len(rows))
 
     def _look_up(self, items: Array) -> tuple[Array, Array]:
         means, variances = self.item_means, self.item_variances

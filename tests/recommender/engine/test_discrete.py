@@ -135,7 +135,7 @@ def two_networks():
 
 def test_the_network_with_most_rated_items_answers_and_the_next_continues():
     rated = history({0: 1, 8: 1, 9: 0.5})
-    items, _ = two_networks()[1].rank(rated, ~np.isin(np.arange(15), rated.items), 8)
+    items, _ = two_networks()[1].rank(rated, ~np.isin(np.arange(15), rated.items), 8, np.ones_like)
     assert set(items[:5]) == set(range(10, 15)) and set(items[5:]) < set(range(1, 8))
 
 

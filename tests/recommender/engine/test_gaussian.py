@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender.engine.gaussian import links, statistics
+from recommender.engine.gaussian import statistics
 from recommender.engine.gaussian.k2 import search_parents
 from recommender.engine.gaussian.learning import compile_ranker, learn_network
+from recommender.engine.gaussian.ranker import GaussianRanker
 from recommender.engine.gaussian.selection import select_strongest
-from recommender.engine.gaussian.statistics import sum_products, weigh_users
+from recommender.engine.gaussian.statistics import sum_products
 from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings
 from tests.matrices import from_dense, history, random_matrix
@@ -78,7 +79,10 @@ def test_k2_equals_greedy_least_squares(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_sums_of_products_match_enumeration(seed):
+@pytest.mark.parametrize(("hits", "horizon"), [(1, 48), (7, 3), (15, 48)])
+def test_sums_of_products_match_enumeration(seed, hits, horizon, monkeypatch):
+    monkeypatch.setattr(statistics, "HITS", hits)
+    monkeypatch.setattr(statistics, "NEARNESS", statistics.NEARNESS[:horizon])
     matrix = random_matrix(seed)
     expected, follows = np.zeros((2, 15, 15))
     for user in range(matrix.user_count):
@@ -88,16 +92,14 @@ def test_sums_of_products_match_enumeration(seed):
         rows = zip(own.items, 0.4 + 0.6 * own.levels, places, strict=True)
         far = 0.2 * (len(own) * matrix.user_count / len(matrix)) ** -0.45
         for (i, x, p), (j, y, q) in itertools.product(list(rows), repeat=2):
-            near = np.exp(-abs(p - q) / 6) if min(p, q) >= 0 else 0
+            near = np.exp(-abs(p - q) / 6) if min(p, q) >= 0 and abs(p - q) < horizon else 0
             expected[i, j] += (far + 0.8 * near) * x * y
             follows[i, j] += 0.8 * near * x * y * np.sign(q - p)
-    nodes = np.array([9, 2, 14, 5, 0])
+    nodes = matrix.by_popularity(np.array([9, 2, 14, 5, 0]))
 
-    for found, sums in zip(
-        sum_products(matrix, nodes, np.ones(60, "f4")), (expected, follows), strict=True
-    ):
+    for found, sums in zip(sum_products(matrix, nodes), (expected, follows), strict=True):
         assert found == pytest.approx(sums[np.ix_(nodes, nodes)], abs=1e-4)
-    assert np.linalg.eigvalsh(expected).min() >= 0
+    assert np.linalg.eigvalsh(expected).min() >= 0 or horizon < 48
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -112,7 +114,7 @@ def test_the_ranker_averages_the_networks_and_its_terms_sum_to_the_score(seed):
     for row, network in zip(posteriors, networks, strict=True):
         row[network.members] = apply_links(network, evidence[network.nodes])[network.members]
 
-    items, scores = ranker.rank(own, np.ones(15, bool), 15)
+    items, scores = ranker.rank(own, np.ones(15, bool), 15, np.ones_like)
 
     assert scores == pytest.approx(np.nanmean(posteriors, axis=0)[items], abs=1e-5)
     assert ranker.explain(own, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
@@ -134,29 +136,41 @@ def test_drift_prefers_the_sequel_to_the_prequel():
     levels[:20, :3], levels[20:, 3] = 1, 1
     matrix = from_dense(levels, times=np.tile(np.arange(4.0), (40, 1)))
     ranker = compile_networks([learn_network(matrix, np.arange(4), Settings())], matrix, Settings())
-    items, _ = ranker.rank(history({1: 1}), np.array([1, 0, 1, 1]), 1)
+    items, _ = ranker.rank(history({1: 1}), np.array([1, 0, 1, 1], bool), 1, np.ones_like)
     assert items.tolist() == [2]
 
 
 def test_drift_is_the_precision_times_the_sums_of_what_follows():
-    size = links.STRIP + 20
-    matrix, everyone = random_matrix(0, items=size), np.ones(60, np.float32)
+    size = 150
+    matrix = random_matrix(0, items=size)
     network = learn_network(matrix, np.arange(size), Settings())
     parents, children, weights = network.list_edges()
     factor = np.eye(size)
     factor[children, parents] = -weights
     precision = factor.T / (network.variances * 60) @ factor
-    expected = precision @ sum_products(matrix, network.nodes, everyone)[1] * (1 - np.eye(size))
+    expected = precision @ sum_products(matrix, network.nodes)[1] * (1 - np.eye(size))
 
     found, kept = np.zeros((size, size)), network.member_links
     np.add.at(found, (kept.sources[:, None], kept.targets), kept.weights[1])
     assert found[np.ix_(network.nodes, network.nodes)] == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_sample_of_outsiders_stands_for_them_all(monkeypatch):
-    monkeypatch.setattr(statistics, "MAX_OUTSIDERS", 300)
-    matrix, nodes = random_matrix(0, users=3000), np.arange(15)
-    weights = weigh_users(matrix, nodes[:1])
-    sampled, exact = (sum_products(matrix, nodes, w)[0] for w in (weights, np.ones_like(weights)))
-    assert np.count_nonzero(weights) < 1600
-    assert sampled[0] == pytest.approx(exact[0]) and sampled == pytest.approx(exact, rel=0.4)
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("harshness", [0.3, 20])
+def test_a_shortlist_gives_the_list_that_scoring_every_item_would(seed, harshness):
+    rng, size = np.random.default_rng(seed), 2000
+    targets = rng.integers(size, size=(size, 30), dtype=np.int32)
+    weights, tastes = (rng.normal(0, 1, (size, n)).astype(np.float32) for n in (30, 4))
+    ranker = GaussianRanker(targets, weights, tastes, rng.random(size, np.float32), memory=5)
+    own = history({item: rng.integers(5) / 4 for item in rng.choice(size, 25)})
+    discounts = rng.random(size).clip(0.5) ** harshness
+    terms = ranker.explain(own, np.arange(size))
+    disliked = own.levels < 0.4
+    scores = terms[:, ~disliked].sum(axis=1) + terms[:, disliked].sum(axis=1).clip(max=0)
+
+    for share, count in itertools.product((1, 0.01, 0), (1, 10, 300)):
+        eligible = rng.random(size) < share
+        expected = scores * discounts * eligible
+        items, found = ranker.rank(own, eligible, count, discounts.take)
+        assert found == pytest.approx(sorted(expected[expected > 0])[::-1][:count], rel=1e-3)
+        assert found == pytest.approx(expected[items], rel=1e-3)
