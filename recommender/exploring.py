@@ -9,7 +9,8 @@ import numpy as np
 
 from ratings.models import Item, Scale
 from recommender import storage
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
+from recommender.engine.leaders import best_first
 from recommender.models import StoredNetwork
 from recommender.reading import to_levels
 

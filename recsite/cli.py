@@ -1,5 +1,6 @@
 """The entry point of `manage.py` and of the installed `recsite` command."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ from recsite import data_folder
 def main() -> None:
     # Work is shared out in larger pieces than BLAS could, and its idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # commands make millions of rows, and few cycles
     command = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         # Settings read the data folder, so it must be chosen and made before Django starts.
@@ -29,3 +31,5 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:  # as in `recsite recommend --all | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # or collecting on the way out takes as long as starting up did

@@ -49,22 +49,3 @@ def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") 
         elif (array := arrays.get(prefix + name)) is not None:
             values[name] = array.item() if array.ndim == 0 else np.asarray(array)
     return record_type(**values)
-
-
-def best_first(scores: Array, count: int) -> Array:
-    """Positions of the highest scores. Ties go to the lower position, so pages never overlap."""
-    (leaders,) = (scores >= find_floor(scores, count)).nonzero()
-    return leaders[(-scores[leaders]).argsort(kind="stable")[:count]]
-
-
-def find_floor(scores: Array, count: int) -> float:
-    """A score that at least `count` reach, and seldom many more; −∞ if there are few in all.
-
-    It is taken from the best of each of several lanes. A partition would crawl on many zeros.
-    """
-    lanes = 4 * count + 128
-    if len(scores) < 2 * lanes:
-        return -np.inf
-    peaks = scores[: len(scores) // lanes * lanes].reshape(-1, lanes).max(axis=0)
-    peaks.sort()
-    return peaks[-count]

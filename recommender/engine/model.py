@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
 from recommender.engine.contract import Ranker
 from recommender.engine.fallback import Memberships, score_fallback
 from recommender.engine.history import DISLIKED, History
+from recommender.engine.leaders import best_first
 from recommender.engine.mapping import MappingTable
 from recommender.engine.stars.model import StarModel
 from recommender.engine.starters import Starters

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
+from recommender.engine.leaders import best_first
 
 CANDIDATES = 500
 

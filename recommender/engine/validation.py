@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
 from recommender.engine.fallback import Memberships, score_popularity
 from recommender.engine.grouping import group_items
 from recommender.engine.history import is_liked
 from recommender.engine.holdout import LIST_LENGTH, Trial, count_from_newest, score_ndcg, split
+from recommender.engine.leaders import best_first
 from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.model import Model

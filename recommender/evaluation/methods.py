@@ -8,12 +8,13 @@ from typing import Protocol
 import numpy as np
 
 from recommender.engine import ENGINES, load_engine
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
 from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.fallback import Memberships, score_popularity
 from recommender.engine.fitting import assemble
 from recommender.engine.grouping import group_items
 from recommender.engine.holdout import Trial
+from recommender.engine.leaders import best_first
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.planning import make_plan
 from recommender.engine.settings import Settings

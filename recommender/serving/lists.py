@@ -1,6 +1,6 @@
 """The ranked lists behind every page, API route and command."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -78,31 +78,13 @@ def weigh_up(person: Person, item_id: int) -> tuple[list[Reason], list[Reason]]:
     return _label_reasons(sides[0], labels), _label_reasons(sides[1], labels)
 
 
-def recommend_briefly(
-    people: Iterable[Person], query: Query
-) -> Iterator[list[tuple[int, float, str]]]:
-    """For many people from one model: items' keys, scores and sources, with no reasons or stars."""
-    snapshot = current_snapshot()
-    for person in people:
-        history = person.to_history(snapshot)
-        items, scores, sources = _rank(snapshot, person, history, history, query)
-        keys = snapshot.catalogue.index.item_ids[items].tolist()
-        yield list(zip(keys, scores.tolist(), sources, strict=True))
-
-
 def _answer(snapshot: Snapshot, person: Person, query: Query, evidence: Person) -> Recommendations:
     history = person.to_history(snapshot)
     given = history if evidence is person else evidence.to_history(snapshot)
-    ranking = _rank(snapshot, person, history, given, query)
-    return Recommendations(snapshot.number, _describe(snapshot, ranking, given, history))
-
-
-def _rank(
-    snapshot: Snapshot, person: Person, history: History, given: History, query: Query
-) -> Ranking:
     eligible = find_eligible(snapshot, person, history, query)
     memberships, end = snapshot.catalogue.memberships, query.offset + query.limit
-    return snapshot.model.rank(given, eligible, memberships, end).skip(query.offset)
+    ranking = snapshot.model.rank(given, eligible, memberships, end).skip(query.offset)
+    return Recommendations(snapshot.number, _describe(snapshot, ranking, given, history))
 
 
 def find_eligible(snapshot: Snapshot, person: Person, history: History, query: Query) -> Array:
@@ -133,13 +115,7 @@ def _describe(
     predictions = forecast(snapshot, history, items)
     rows = zip(items.tolist(), scores.tolist(), sources, reasons, predictions, strict=True)
     return [
-        Recommendation(
-            labels[item],
-            score,
-            source,
-            _label_reasons(because, labels),
-            prediction,
-        )
+        Recommendation(labels[item], score, source, _label_reasons(because, labels), prediction)
         for item, score, source, because, prediction in rows
         if item in labels  # unless it was deleted this very moment
     ]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from recommender.engine.arrays import best_first
 from recommender.engine.history import DISLIKED
+from recommender.engine.leaders import best_first
 from recommender.serving.lists import Query, Recommendations, find_eligible, recommend
 from recommender.serving.people import Person
 from recommender.serving.snapshot import current_snapshot

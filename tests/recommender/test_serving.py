@@ -4,8 +4,9 @@ import pytest
 from django.core.management import CommandError
 
 from ratings.catalogue import store_items
-from ratings.models import Category, Item, Scale
-from ratings.writing import store_ratings
+from ratings.models import Category, Item, Rater, Scale
+from ratings.writing import dismiss, erase, store_ratings
+from recommender.serving import everyone
 from recommender.serving.lists import Query, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
@@ -97,14 +98,23 @@ def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):
     assert float(rows[0]["predicted_rating"]) > 4 and rows[:3] == rows[3:]
 
 
-def test_the_command_writes_the_lists_that_the_site_shows(trained, manage, tmp_path):
+@pytest.mark.parametrize("filters", [[], ["--category=horror", "--category=comedy"]])
+def test_the_command_writes_the_lists_that_the_site_shows(
+    trained, manage, tmp_path, monkeypatch, filters
+):
+    monkeypatch.setattr(everyone, "CROWD", 7)
+    erase(Rater.objects.filter(external_id="member3"))
+    Rater.objects.create(external_id="silent")
+    for rater in Rater.objects.all()[::4]:
+        dismiss([(rater.pk, recommend(Person.load(rater.pk), Query()).results[0].item.pk)])
     tables = []
-    for flags in ([], ["--details"]):
+    for flags in (filters, [*filters, "--details"]):
         manage("recommend", "--all", "--limit=3", "--output", tmp_path / "out.csv", *flags)
         tables.append(list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines())))
     brief, detailed = tables
     assert len(brief) == 270 and all(
         a.items() < b.items() for a, b in zip(brief, detailed, strict=True)
     )
-    expected = ids(recommend(Person.find("member7"), Query(limit=3)).results)
+    query = Query(3, category_ids=Category.objects.ids_of([f.split("=")[1] for f in filters]))
+    expected = ids(recommend(Person.find("member7"), query).results)
     assert [row["item"] for row in brief if row["user"] == "member7"] == expected

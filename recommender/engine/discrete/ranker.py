@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
 from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.discrete.states import liked_states, state_levels, to_states
 from recommender.engine.history import History
+from recommender.engine.leaders import best_first
 from recommender.engine.mapping import MappingTable
 
 

@@ -4,15 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.engine.arrays import Array, find_floor
+from recommender.engine.arrays import Array
 from recommender.engine.history import DISLIKED, History
+from recommender.engine.leaders import best_under
 
 # Evidence along the scale. A dislike counts against; anything better shows at least an interest.
 EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
 EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
-SHORTLIST = 5  # candidates for each place in a list
-LEAST_SCORE = 1e-30
 
 
 @dataclass(frozen=True)
@@ -33,18 +32,22 @@ class GaussianRanker:
     ) -> tuple[Array, Array]:
         """Return up to `count` items whose discounted score is positive, and those scores.
 
-        A discount is at most 1, so it is worked out only for a shortlist.
+        Dislikes and discounts only ever lower a score, so few items need them worked out.
         """
-        ceilings = self._score(history)
+        evidence = self.weigh(history)
+        (likes,), (dislikes,) = (evidence >= 0).nonzero(), (evidence < 0).nonzero()
+        ceilings = self._score_all(history.items[likes], evidence[likes])
         ceilings *= eligible
-        floor = find_floor(ceilings, SHORTLIST * count)
-        while True:
-            (items,) = (ceilings >= max(floor, LEAST_SCORE)).nonzero()
-            scores = ceilings[items] * discount(items)
-            best = (-scores).argsort(kind="stable")[:count]
-            if floor <= LEAST_SCORE or scores[best[-1]] >= floor:
-                return items[best], scores[best]
-            floor = scores[best[-1]]  # whatever could still beat that is on the next shortlist
+
+        def settle(items: Array) -> Array:
+            scores = ceilings[items]
+            if len(dislikes):
+                scores += np.minimum(
+                    self._score(history.items[dislikes], evidence[dislikes], items), 0
+                )
+            return scores * discount(items)
+
+        return best_under(ceilings, settle, count)
 
     def explain(self, history: History, items: Array) -> Array:
         """Return (items, history): each rating's term in each item's score."""
@@ -67,19 +70,17 @@ class GaussianRanker:
         """(rank, items), which is the quicker way round to multiply."""
         return np.multiply(self.tastes.T, self.gains, order="C")
 
-    def _score(self, history: History) -> Array:
-        """Dislikes are summed in a second row, because they only ever lower a score."""
-        evidence = self.weigh(history)
-        targets = self.targets.take(history.items, axis=0)
-        terms = self.weights.take(history.items, axis=0)
-        terms *= evidence[:, None]
-        (against,) = (evidence < 0).nonzero()
-        sides = evidence[None]
-        if len(against):
-            targets[against] += len(self.targets)
-            sides = np.array([np.maximum(evidence, 0), np.minimum(evidence, 0)])
-        sums = sides.dot(self.tastes.take(history.items, axis=0)).dot(self._appeals)
-        np.add.at(sums.ravel(), targets.ravel(), terms.ravel())
-        if len(against):
-            sums[0] += sums[1].clip(max=0, out=sums[1])
-        return sums[0]
+    def _score_all(self, rated: Array, evidence: Array) -> Array:
+        taste = evidence.dot(self.tastes.take(rated, axis=0))
+        return self._add_links(rated, evidence, taste.dot(self._appeals))
+
+    def _score(self, rated: Array, evidence: Array, items: Array) -> Array:
+        taste = evidence.dot(self.tastes.take(rated, axis=0))
+        linked = self._add_links(rated, evidence, np.zeros(len(self.gains), np.float32))
+        # Row by row, so that a score's last digit does not depend on what else is asked for.
+        return linked[items] + np.vecdot(self.tastes.take(items, axis=0), taste) * self.gains[items]
+
+    def _add_links(self, rated: Array, evidence: Array, scores: Array) -> Array:
+        terms = evidence[:, None] * self.weights.take(rated, axis=0)
+        np.add.at(scores, self.targets.take(rated, axis=0).ravel(), terms.ravel())
+        return scores

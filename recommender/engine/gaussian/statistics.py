@@ -11,7 +11,8 @@ import numba
 import numpy as np
 
 from recommender.engine import THREADS
-from recommender.engine.arrays import Array, best_first
+from recommender.engine.arrays import Array
+from recommender.engine.leaders import best_first
 from recommender.engine.matrix import UNDATED, RatingMatrix
 
 FAR_WEIGHT = 0.2  # of a pair that is far apart in a history of average length, or undated

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,8 @@ from tqdm import tqdm
 from ratings.errors import InputError
 from ratings.management.base import SiteCommand
 from ratings.models import Category, Item, Rater
-from recommender.serving.lists import Query, Recommendation, recommend, recommend_briefly
+from recommender.serving.everyone import recommend_briefly
+from recommender.serving.lists import Query, Recommendation, recommend
 from recommender.serving.people import Person
 
 HEADER = ["user", "item", "rank", "score", "title", "source"]
@@ -61,23 +62,23 @@ class Command(SiteCommand):
 
 
 def _list_briefly(raters: dict[int, str], query: Query) -> Iterator[list[object]]:
-    lists = recommend_briefly(map(Person.load, _track(raters)), query)
+    lists = recommend_briefly(list(raters), query)
     items = Item.objects.values_list("pk", "external_id", "title")
     labels = {pk: (id_, title or id_) for pk, id_, title in items}
-    for user, results in zip(raters.values(), lists, strict=True):
+    for user, results in zip(_track(raters.values()), lists, strict=True):
         known = (result for result in results if result[0] in labels)
         for rank, (key, score, source) in enumerate(known, start=1):
             yield [user, labels[key][0], rank, f"{score:.6g}", labels[key][1], source]
 
 
 def _list_in_detail(raters: dict[int, str], query: Query) -> Iterator[list[object]]:
-    for rater_id in _track(raters):
+    for rater_id, user in _track(raters.items()):
         results = recommend(Person.load(rater_id), query).results
         for rank, (item, score, source, reasons, stars) in enumerate(results, start=1):
-            brief = [raters[rater_id], item.external_id, rank, f"{score:.6g}", item.title, source]
+            brief = [user, item.external_id, rank, f"{score:.6g}", item.title, source]
             because = "|".join(reason.item.external_id for reason in reasons)
             yield [*brief, because, stars and stars.rating]
 
 
-def _track(raters: Iterable[int]) -> Iterable[int]:
+def _track(raters: Collection[Any]) -> Iterable[Any]:
     return tqdm(raters, unit=" users", disable=None, leave=False)

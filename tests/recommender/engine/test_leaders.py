@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recommender.engine.arrays import best_first
+from recommender.engine.leaders import best_first
 
 
 @pytest.mark.parametrize("seed", range(6))
