@@ -1,4 +1,4 @@
-"""`import_ratings` and `recommend --all` on MovieLens 1M, beside the least that could be done."""
+"""`import_ratings` and `recommend --all` on a million ratings, beside the least that could be done."""
 
 import csv
 import sqlite3
@@ -15,6 +15,7 @@ from benchmarks import peers
 from benchmarks.data import load
 from benchmarks.sites import open_site, run_command
 from benchmarks.timing import report, time_once
+from recommender.evaluation.datasets import Data
 from tests.sites import Site
 
 STAGING = "CREATE TEMPORARY TABLE staging (rater text, item text, value float8, moment float8)"
@@ -29,7 +30,11 @@ MERGE = [
 
 
 def run(folder: Path) -> None:
-    data = load(folder, "ml-1m")
+    for name in ("ml-1m", "simulated-1"):
+        compare(name, load(folder, name))
+
+
+def compare(name: str, data: Data) -> None:
     als = peers.fit_als(peers.to_csr(data.matrix))
     for setup in ("SQLite", "PostgreSQL"):
         with open_site(data, production=setup == "PostgreSQL") as site:
@@ -38,12 +43,15 @@ def run(folder: Path) -> None:
         with open_site(data, production=setup == "PostgreSQL") as site:
             site.manage("import_items", site.folder / "items.csv")
             ours, _ = run_command(site, "import_ratings", site.folder / "ratings.csv")
-            report(f"import_ratings, {setup}", ours, "bulk load and merge", theirs)
+            report(f"import_ratings, {name}, {setup}", ours, "bulk load and merge", theirs)
             site.manage("train")
             ours, _ = run_command(site, "recommend", "--all", "--output", site.folder / "lists.csv")
             theirs = time_once(recommend_by_als, site, als)
             report(
-                f"recommend --all, {setup}", ours, "implicit with its reading and writing", theirs
+                f"recommend --all, {name}, {setup}",
+                ours,
+                "implicit with its reading and writing",
+                theirs,
             )
 
 

@@ -21,7 +21,6 @@ COMMANDS = [
     "backup {}/backup.zip",
 ]
 API = [
-    "recommendations/?user=1",
     "recommendations/?user=0",
     "recommendations/?user=1&category=Category+0",
     "similar/?item=1",
@@ -71,6 +70,12 @@ def measure(site: Site) -> dict[str, tuple[float, int]]:
     (network,) = site.sql("SELECT max(id) FROM recommender_storednetwork WHERE position = 0")[0]
     requests += [(person, f"/admin/recommender/storednetwork/{network}/change/", "The explorer")]
     requests += [(collector, path, f"{path} with 10,000 ratings") for path in ("/", "/me/")]
+    program = Visitor(site)  # many people's lists bring the whole model into memory
+    seconds = [program.time(f"/api/v1/recommendations/?user={user}") for user in range(1, 5001)]
+    figures["recommendations/ for 5,000 users"] = (
+        statistics.median(seconds),
+        measure_memory(web.pid),
+    )
     for visitor, path, label in requests:
         seconds = statistics.median(visitor.time(path) for _ in range(9))
         figures[label] = seconds, measure_memory(web.pid)
