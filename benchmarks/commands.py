@@ -1,4 +1,4 @@
-"""`import_ratings` and `recommend --all` on a million ratings, beside the least that could be done."""
+"""`import_ratings` and `recommend --all` on a million ratings, beside the bare minimum."""
 
 import csv
 import sqlite3

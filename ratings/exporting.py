@@ -4,12 +4,17 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from ratings.catalogue import FIELDS
-from ratings.models import Item, Rating, Scale
+from ratings.bulk import batched
+from ratings.catalogue import FIELDS, Membership
+from ratings.models import Alias, Item, Rating, Scale
 
 RATING_COLUMNS = ["user", "item", "rating", "timestamp", "rating_scale"]
 ITEM_COLUMNS = ["item", "categories", *FIELDS, "aliases"]
@@ -19,9 +24,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def list_ratings() -> Iterator[tuple[object, ...]]:
     scale = Scale.load()
-    declared = f"{scale.minimum!r}:{scale.maximum!r}:{scale.step!r}".replace(
-        ".0:", ":"
-    ).removesuffix(".0")
+    numbers = (scale.minimum, scale.maximum, scale.step)
+    declared = ":".join(repr(number).removesuffix(".0") for number in numbers)
     rows = Rating.objects.order_by("pk").values_list(
         "rater__external_id", "item__external_id", "value", "timestamp"
     )
@@ -30,12 +34,13 @@ def list_ratings() -> Iterator[tuple[object, ...]]:
 
 
 def list_items() -> Iterator[list[object]]:
-    items = Item.objects.order_by("pk").prefetch_related("categories", "aliases")
-    for item in items.iterator(chunk_size=900):
-        categories, aliases = (
-            "|".join(sorted(map(str, rows.all()))) for rows in (item.categories, item.aliases)
-        )
-        yield [item.external_id, categories, *(getattr(item, name) for name in FIELDS), aliases]
+    rows = Item.objects.order_by("pk").values_list("pk", "external_id", *FIELDS)
+    for batch in batched(rows.iterator(), 900):
+        theirs = Q(item__in=[row[0] for row in batch])
+        categories = _join_names(Membership.objects.filter(theirs), "category__name")
+        aliases = _join_names(Alias.objects.filter(theirs), "name")
+        for pk, external_id, *values in batch:
+            yield [external_id, categories.get(pk, ""), *values, aliases.get(pk, "")]
 
 
 def format_time(timestamp: float | None) -> str | None:
@@ -55,6 +60,11 @@ def write_for_spreadsheets(rows: Iterable[Iterable[object]]) -> bytes:
 def offer_csv(name: str, rows: Iterable[Iterable[object]]) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(write_for_spreadsheets(rows), "text/csv; charset=utf-8", headers=headers)
+
+
+def _join_names(rows: QuerySet[Any], field: str) -> dict[int, str]:
+    by_item = groupby(sorted(rows.values_list("item", field)), key=itemgetter(0))
+    return {pk: "|".join(name for _, name in pairs) for pk, pairs in by_item}
 
 
 def _defuse(cell: object) -> object:

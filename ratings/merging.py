@@ -4,6 +4,7 @@ Of two rows for the same rater and item, the winner is the one that has a value;
 the one with the later timestamp, undated counting as earliest; failing that, the later arrival.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -139,6 +140,11 @@ def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
         cursor.execute("ANALYZE winners")
         yield Staged(row_count)
         _drop_staging(cursor)
+
+
+def rank_claim(value: float | None, moment: float | None) -> tuple[bool, float]:
+    """The same precedence for rows that are not stored: a stable sort puts the winner last."""
+    return value is not None, -math.inf if moment is None else moment
 
 
 def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Counts:

@@ -43,14 +43,10 @@ class OpenNetwork:
         self.item_ids = storage.load_item_ids(stored.run_id)[self.network.nodes]
         self.is_member = np.isin(self.network.nodes, self.network.members)
         items = Item.objects.only("external_id", "title").in_bulk(self.item_ids.tolist())
+        rows = zip(map(items.get, self.item_ids.tolist()), self.is_member.tolist(), strict=True)
         self.nodes = [
-            Node(
-                n,
-                item.external_id if item else None,
-                str(item or "(deleted)"),
-                bool(self.is_member[n]),
-            )
-            for n, item in enumerate(map(items.get, self.item_ids.tolist()))
+            Node(n, item.external_id if item else None, str(item or "(deleted)"), is_member)
+            for n, (item, is_member) in enumerate(rows)
         ]
         self._parents, self._children, self._weights = self.network.list_edges()
 

@@ -39,6 +39,7 @@ _LEFT_OUT = (
     "recsite.formpost",
 )
 _PARTLY_KEPT = {"recommender.publication": ["id", "automatic", "interval"]}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, IntegrityError)
 
 
 def write_backup(path: Path) -> dict[str, int]:
@@ -77,17 +78,9 @@ def restore_backup(path: Path, force: bool) -> dict[str, int]:
             return _replace_all(archive, manifest["tables"])
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        KeyError,
-        TypeError,
-        ValueError,
-        IntegrityError,
-    ) as error:
-        raise InputError(
-            f"{path} is not a whole Recsite backup ({error}). Nothing changed."
-        ) from None
+    except _DAMAGE as error:
+        message = f"{path} is not a whole Recsite backup ({error}). Nothing changed."
+        raise InputError(message) from None
 
 
 def _list_models() -> dict[str, type[Model]]:
@@ -120,9 +113,8 @@ def _replace_all(archive: zipfile.ZipFile, tables: dict[str, Any]) -> dict[str, 
     for label, table in tables.items():
         fields = {field.attname: field for field in models[label]._meta.fields}
         ordered: list[Any] = [*(fields.pop(name) for name in table["fields"]), *fields.values()]
-        rows = _read_rows(
-            archive, label, ordered, [field.get_default() for field in fields.values()]
-        )
+        defaults = [field.get_default() for field in fields.values()]
+        rows = _read_rows(archive, label, ordered, defaults)
         counts[label] = insert_rows(models[label]._meta.db_table, [f.column for f in ordered], rows)
         if counts[label] != table["rows"]:
             raise ValueError(f"{label} has {counts[label]} of its {table['rows']} rows")

@@ -23,10 +23,9 @@ from ratings.models import Upload
 from recommender.models import Publication, TrainingRun
 from recommender.serving.snapshot import current_snapshot
 from recsite.api.access import KeyAuthentication
+from recsite.middleware import Handler
 
 logger = logging.getLogger(__name__)
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 METHODS = {"GET", "HEAD", "POST", "PATCH", "DELETE"}
 REQUESTS = prometheus.Counter(

@@ -76,11 +76,9 @@ def _build_command(name: str, host: str, port: int, processes: int) -> list[str]
 def _build_environment() -> dict[str, str]:
     checkout = str(Path(__file__).parent.parent)
     defaults = {"RECSITE_LOG_LEVEL": "INFO", "PYTHONUNBUFFERED": "1"}
-    return (
-        defaults
-        | dict(os.environ)
-        | {
-            "RECSITE_DATA_DIR": str(settings.DATA_DIR),
-            "PYTHONPATH": os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")])),
-        }
-    )
+    return {
+        **defaults,
+        **os.environ,
+        "RECSITE_DATA_DIR": str(settings.DATA_DIR),
+        "PYTHONPATH": os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")])),
+    }

@@ -64,9 +64,8 @@ class Matcher:
         aliases = [_parse_alias(alias) for alias in entry.aliases]
         matches = {item for alias in aliases for item in self._by_alias.get(alias, ())}
         if not matches:
-            named = {
-                i for key in titles.list_keys(entry.title) for i in self._by_title.get(key, ())
-            }
+            keys = titles.list_keys(entry.title)
+            named = {item for key in keys for item in self._by_title.get(key, ())}
             fits = {item: _judge(entry, {name for name, _ in aliases}, item) for item in named}
             best = max(fits.values(), default=Fit.NO)
             matches = {item for item in named if fits[item] == best != Fit.NO}
@@ -85,14 +84,10 @@ def _judge(entry: Entry, catalogues: set[str], item: Candidate) -> Fit:
         return Fit.NO  # a work has one IMDb id, and the item's did not match
     gap = None if entry.year is None or item.year is None else abs(entry.year - item.year)
     year = None if gap is None else gap == 0
-    creator = (
-        titles.is_same_person(entry.creator, item.creator)
-        if entry.creator and item.creator
-        else None
-    )
-    clues = [
-        clue for clue in ((creator, year) if entry.is_book else (year, creator)) if clue is not None
-    ]
+    are_named = entry.creator and item.creator
+    creator = titles.is_same_person(entry.creator, item.creator) if are_named else None
+    by_weight = (creator, year) if entry.is_book else (year, creator)
+    clues = [clue for clue in by_weight if clue is not None]
     if not clues or (clues[0] and "letterboxd" in catalogues & item.catalogues):
         return Fit.DOUBTFUL
     if clues[0]:

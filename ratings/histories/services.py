@@ -75,6 +75,12 @@ def _list_book_aliases(cells: Cells) -> list[str]:
     return [*_alias("goodreads", cells["id"]), *(f"isbn:{isbn}" for isbn in valid)]
 
 
+def _is_read_or_rated(cells: Cells) -> bool:
+    """An unrated book counts, as a purchase would, only once it has been read."""
+    shelf = cells["shelf"].lower()
+    return shelf == "read" or (shelf != "to-read" and bool(read_number(cells["rating"], "rating")))
+
+
 def _alias(catalogue: str, id_: str) -> list[str]:
     return [f"{catalogue}:{id_}"] if id_ else []
 
@@ -131,13 +137,7 @@ SERVICES = [
         ),
         Scale(minimum=1, maximum=5),
         _list_book_aliases,
-        # An unrated book counts, as a purchase would, only once it has been read.
-        lambda cells: (
-            cells["shelf"].lower() == "read"
-            or (
-                cells["shelf"].lower() != "to-read" and bool(read_number(cells["rating"], "rating"))
-            )
-        ),
+        _is_read_or_rated,
         has_books=True,
     ),
 ]

@@ -14,6 +14,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 
+from jobs.models import Status
 from ratings import catalogue
 from ratings.admin.base import ReadOnlyAdmin, ask_first, render_page
 from ratings.exporting import offer_csv
@@ -41,11 +42,8 @@ class KindFilter(admin.SimpleListFilter):
         return [("category", "Categories"), ("cluster", "Discovered clusters")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return (
-            queryset.filter(category__isnull=self.value() == "cluster")
-            if self.value()
-            else queryset
-        )
+        kind = self.value()
+        return queryset.filter(category__isnull=kind == "cluster") if kind else queryset
 
 
 @admin.register(StoredNetwork)
@@ -59,10 +57,8 @@ class NetworkAdmin(ReadOnlyAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[StoredNetwork]:
         networks = super().get_queryset(request)
-        if (
-            request.method == "POST" and request.POST.get("select_across") != "1"
-        ):  # chosen by key, maybe before a retraining
-            return networks.filter(run__status="done")
+        if request.method == "POST" and request.POST.get("select_across") != "1":
+            return networks.filter(run__status=Status.DONE)  # chosen before a retraining, maybe
         return networks.filter(run__in=Publication.objects.values("active"))
 
     def get_urls(self) -> list[URLPattern]:
@@ -106,7 +102,7 @@ class NetworkAdmin(ReadOnlyAdmin):
 
     def download(self, request: HttpRequest, network_id: int) -> HttpResponseBase:
         self._require_view(request)
-        stored = get_object_or_404(StoredNetwork, pk=network_id, run__status="done")
+        stored = get_object_or_404(StoredNetwork, pk=network_id, run__status=Status.DONE)
         network, name = OpenNetwork(stored), f"model-{stored.run_id}-network-{stored.position}"
         if "edges" in request.GET:
             header = ["parent", "parent_title", "child", "child_title", "weight"]
@@ -123,9 +119,8 @@ class NetworkAdmin(ReadOnlyAdmin):
         self._require_view(request)
         items = Item.objects.search(request.GET.get("q", "")).order_by("search_key", "pk")
         if "download" in request.GET:
-            rows = (
-                [i.external_id, i.title, bits, "|".join(n)] for i, bits, n in _look_up(list(items))
-            )
+            found = _look_up(list(items.only("external_id", "title")))
+            rows = ([i.external_id, i.title, bits, "|".join(names)] for i, bits, names in found)
             return offer_csv("mapping-table.csv", [["item", "title", "bits", "networks"], *rows])
         page = Paginator(items, MAPPING_ROWS).get_page(request.GET.get("page"))
         template, shown = "admin/recommender/mapping.html", list(_look_up(list(page)))
@@ -140,13 +135,9 @@ def _look_up(items: list[Item]) -> Iterator[tuple[Item, str, list[str]]]:
     """Each item with its bit set in the active model, and the names of those networks."""
     snapshot = current_snapshot()
     mapping = snapshot.model.mapping
-    names = list(
-        StoredNetwork.objects.filter(run=snapshot.number or 0).values_list("name", flat=True)
-    )
-    for item, index in zip(
-        items, snapshot.catalogue.index.locate([i.pk for i in items]), strict=True
-    ):
-        bits = (
-            mapping.look_up(np.array([index]))[0].tolist() if 0 <= index < len(mapping.bits) else []
-        )
+    names = [network.name for network in StoredNetwork.objects.filter(run=snapshot.number or 0)]
+    indexes = snapshot.catalogue.index.locate([item.pk for item in items])
+    for item, index in zip(items, indexes, strict=True):
+        is_modelled = 0 <= index < len(mapping.bits)
+        bits = mapping.look_up(np.array([index]))[0].tolist() if is_modelled else []
         yield item, "".join(map(str, bits)), list(compress(names, bits))

@@ -86,16 +86,14 @@ def _measure_uncertainty(stars: StarModel, trials: Sequence[Trial]) -> Figures:
     levels = np.concatenate([trial.hidden.levels for trial in trials])
     forecasts = np.hstack([stars.forecast(trial.seen, trial.hidden.items) for trial in trials])
     valued = ~np.isnan(levels)
+    if not valued.any():
+        return {}
     levels, (_, low, high, chances) = levels[valued], forecasts[:, valued]
     gaps = np.bincount((chances * 10).astype(int), chances - is_liked(levels))
-    return (
-        {
-            "Calibration error": np.abs(gaps).sum() / len(levels),
-            "In 80% interval": np.mean((low <= levels) & (levels <= high)),
-        }
-        if len(levels)
-        else {}
-    )
+    return {
+        "Calibration error": np.abs(gaps).sum() / len(levels),
+        "In 80% interval": np.mean((low <= levels) & (levels <= high)),
+    }
 
 
 def _average_items(matrix: RatingMatrix) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ratings.bulk import batched
 from ratings.models import Dismissal, Rating
-from recommender.engine.arrays import Ragged
+from recommender.engine.arrays import Array, Ragged
 from recommender.engine.crowds import Crowd, Order, rank_crowds
 from recommender.engine.history import History
 from recommender.reading import read_columns, to_levels
@@ -33,7 +33,7 @@ def recommend_briefly(
 
 
 def _read_crowd(snapshot: Snapshot, rater_ids: list[int]) -> Crowd:
-    def read(model: type[Rating | Dismissal], **dtypes: type) -> list[np.ndarray]:
+    def read(model: type[Rating | Dismissal], **dtypes: type) -> list[Array]:
         rows = model.objects.filter(rater__id__range=(rater_ids[0], rater_ids[-1])).order_by(
             "rater"
         )

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from ratings.merging import rank_claim
 from recommender.engine.history import History
 from recommender.reading import fetch, to_levels
 from recommender.serving.snapshot import Snapshot
@@ -43,12 +44,9 @@ class Person:
         return cls([row for row in rows if row[0] > 0], [-row[0] for row in rows if row[0] < 0])
 
     def supposing(self, ratings: Sequence[Said]) -> "Person":
-        """With these too. A later one replaces an earlier, but a purchase erases no value."""
-        said = {row[0]: row for row in self.ratings}
-        for item_id, value, time in ratings:
-            if value is not None or item_id not in said or said[item_id][1] is None:
-                said[item_id] = (item_id, value, time)
-        return Person(list(said.values()), self.dismissed)
+        """As they would be if these ratings were stored too."""
+        rows = sorted([*self.ratings, *ratings], key=lambda row: rank_claim(*row[1:]))
+        return Person(list({row[0]: row for row in rows}.values()), self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
         columns = np.fromiter(chain.from_iterable(self.ratings), float).reshape(-1, 3).T

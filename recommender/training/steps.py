@@ -67,10 +67,8 @@ def tune(step: Step) -> None:
 
     run = step.run
     data = _load_export(run.pk, run.token)
-    sizes = [
-        int(np.isfinite(a).sum())
-        for a in (data.matrix.items, data.matrix.levels, data.matrix.times)
-    ]
+    columns = (data.matrix.items, data.matrix.levels, data.matrix.times)
+    sizes = [int(np.isfinite(column).sum()) for column in columns]
     earlier = _find_reusable(run.engine, sizes)
     start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
     plan = make_plan(run.engine, data.matrix, data.categories.split(), start, retune=not earlier)

@@ -11,8 +11,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from recsite.models import FormPost
-
-View = Callable[..., HttpResponseBase]
+from recsite.pages.viewer import View
 
 WINDOW = timedelta(hours=1)
 

@@ -27,7 +27,8 @@ def find_category_ids(names: list[str]) -> list[int]:
 
 
 def _model_rules(name: str) -> dict[str, Any]:
-    return {"required": False, "validators": list(Item._meta.get_field(name).validators)}  # type: ignore[union-attr]
+    field: Any = Item._meta.get_field(name)
+    return {"required": False, "validators": list(field.validators)}
 
 
 class ItemInput(StrictSerializer):

@@ -67,9 +67,8 @@ def _find_cards(
     for tier in _grade_matches(items, text) if text else [None]:
         wanted = PAGE_SIZE + 1 - len(results)
         if wanted and (tier is None or offset < len(tier)):
-            results += rank(
-                person, replace(query, limit=wanted, offset=offset, only_ids=tier)
-            ).results
+            part = replace(query, limit=wanted, offset=offset, only_ids=tier)
+            results += rank(person, part).results
         offset = max(offset - len(tier or ()), 0)
     return viewer.show_lists(results)[0]
 

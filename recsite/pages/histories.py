@@ -29,9 +29,8 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         options = {"add_items": load_options(request).uploads_add_items}
         file = form.cleaned_data["file"]
-        return redirect(
-            "history", request_import(file, Upload.Kind.HISTORY, viewer.account, options).pk
-        )
+        upload = request_import(file, Upload.Kind.HISTORY, viewer.account, options)
+        return redirect("history", upload.pk)
     context = {"form": form, "uploads": uploads.defer("rejections")[:LISTED_UPLOADS]}
     return render(request, "pages/upload_history.html", context)
 

@@ -20,9 +20,8 @@ TASTE_CATEGORIES = 6
 @for_members
 def my_ratings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     ratings = viewer.own_rater.ratings
-    by_category = ratings.filter(item__categories__isnull=False).values(
-        name=F("item__categories__name")
-    )
+    categorised = ratings.filter(item__categories__isnull=False)
+    by_category = categorised.values(name=F("item__categories__name"))
     taste = by_category.annotate(count=Count("*"), mean=Avg("value")).order_by("-count", "name")
     context = {"taste": list(taste[:TASTE_CATEGORIES]), "tally": ratings.tally(viewer.scale)}
     if is_htmx(request):

@@ -6,6 +6,7 @@ import pytest
 from ratings import merging
 from ratings.models import Item, Rater, Rating, Revision
 from ratings.writing import store_ratings
+from recommender.serving.people import Person
 
 pytestmark = pytest.mark.django_db
 
@@ -43,6 +44,8 @@ def test_which_of_two_rows_wins(first, second, kept):
     store_ratings([("apart", "i", *first)])
     store_ratings([("apart", "i", *second)])
     assert stored() == {("together", "i"): kept, ("apart", "i"): kept}
+    assert Person([(1, *first)]).supposing([(1, *second)]).ratings == [(1, *kept)]
+    assert Person().supposing([(1, *first), (1, *second)]).ratings == [(1, *kept)]
 
 
 @pytest.mark.parametrize("seed", range(3))

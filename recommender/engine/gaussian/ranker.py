@@ -6,12 +6,13 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.history import DISLIKED, History
-from recommender.engine.leaders import best_under
+from recommender.engine.leaders import best_first, best_under
 
 # Evidence along the scale. A dislike counts against; anything better shows at least an interest.
 EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
 EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
+CACHED_TASTES = 500_000  # numbers, which every list multiplies through
 
 
 @dataclass(frozen=True)
@@ -36,18 +37,21 @@ class GaussianRanker:
         """
         evidence = self.weigh(history)
         (likes,), (dislikes,) = (evidence >= 0).nonzero(), (evidence < 0).nonzero()
-        ceilings = self._score_all(history.items[likes], evidence[likes])
-        ceilings *= eligible
+        linked, taste = self._add_up(history.items[likes], evidence[likes])
+        against = self._add_up(history.items[dislikes], evidence[dislikes]) if len(dislikes) else ()
 
-        def settle(items: Array) -> Array:
-            scores = ceilings[items]
-            if len(dislikes):
-                scores += np.minimum(
-                    self._score(history.items[dislikes], evidence[dislikes], items), 0
-                )
+        def score(items: Array) -> Array:
+            # Row by row, so that a score's last digit does not depend on what else is asked for.
+            tastes, gains = self.tastes.take(items, axis=0), self.gains[items]
+            scores = linked[items] + np.vecdot(tastes, taste) * gains
+            if against:
+                scores += np.minimum(against[0][items] + np.vecdot(tastes, against[1]) * gains, 0)
             return scores * discount(items)
 
-        return best_under(ceilings, settle, count)
+        ceilings = self._bound_tastes(taste)
+        ceilings += linked
+        ceilings *= eligible
+        return best_under(ceilings, score, count)
 
     def explain(self, history: History, items: Array) -> Array:
         """Return (items, history): each rating's term in each item's score."""
@@ -65,22 +69,26 @@ class GaussianRanker:
         recency = np.exp(history.ages / -self.memory)
         return (signed * (LASTING_WEIGHT + recency)).astype(np.float32)
 
-    @cached_property
-    def _appeals(self) -> Array:
-        """(rank, items), which is the quicker way round to multiply."""
-        return np.multiply(self.tastes.T, self.gains, order="C")
-
-    def _score_all(self, rated: Array, evidence: Array) -> Array:
-        taste = evidence.dot(self.tastes.take(rated, axis=0))
-        return self._add_links(rated, evidence, taste.dot(self._appeals))
-
-    def _score(self, rated: Array, evidence: Array, items: Array) -> Array:
-        taste = evidence.dot(self.tastes.take(rated, axis=0))
-        linked = self._add_links(rated, evidence, np.zeros(len(self.gains), np.float32))
-        # Row by row, so that a score's last digit does not depend on what else is asked for.
-        return linked[items] + np.vecdot(self.tastes.take(items, axis=0), taste) * self.gains[items]
-
-    def _add_links(self, rated: Array, evidence: Array, scores: Array) -> Array:
+    def _add_up(self, rated: Array, evidence: Array) -> tuple[Array, Array]:
+        """Return what the links give each item, and the person's taste."""
+        linked = np.zeros(len(self.gains), np.float32)
         terms = evidence[:, None] * self.weights.take(rated, axis=0)
-        np.add.at(scores, self.targets.take(rated, axis=0).ravel(), terms.ravel())
-        return scores
+        np.add.at(linked, self.targets.take(rated, axis=0).ravel(), terms.ravel())
+        return linked, evidence.dot(self.tastes.take(rated, axis=0))
+
+    def _bound_tastes(self, taste: Array) -> Array:
+        """At least what a taste gives each item: for all but the best known, |appeal| · |taste|."""
+        known, appeals, lengths = self._appeals
+        bounds = lengths * taste.dot(taste) ** 0.5
+        bounds[known] += taste.dot(appeals)
+        return bounds
+
+    @cached_property
+    def _appeals(self) -> tuple[Array | slice, Array, Array]:
+        """The items with the longest appeals, those as (rank, items), and the others' lengths."""
+        lengths = np.sqrt(np.vecdot(self.tastes, self.tastes)) * self.gains
+        known: Array | slice = slice(None)
+        if self.tastes.size > CACHED_TASTES:
+            known = np.sort(best_first(lengths, CACHED_TASTES // self.tastes.shape[1]))
+        lengths[known] *= 1e-5  # for rounding
+        return known, np.multiply(self.tastes[known].T, self.gains[known], order="C"), lengths

@@ -13,6 +13,7 @@ from recommender.engine.fitting import learn_networks
 from recommender.engine.gaussian.averaging import average_links
 from recommender.engine.gaussian.learning import mix
 from recommender.engine.gaussian.network import Links
+from recommender.engine.grouping import MAX_MEMBERS
 from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings
 from recommender.engine.tastes import learn_tastes
@@ -54,12 +55,14 @@ class _Search:
         self.learn_tastes = cache(lambda rank: learn_tastes(self.matrix, rank))
 
     def list_names(self) -> list[str]:
-        needs = dict.fromkeys(["drift", "memory"], self.matrix.has_dates)
-        needs["liking"] = self.matrix.has_values
-        needs["context"] = (
-            self.matrix.item_count > 2000 and len(self.validation.groups) <= FEW_GROUPS
-        )
-        return [name for name in LADDERS if needs.get(name, True)]
+        matrix, groups = self.matrix, self.validation.groups
+        applies = {
+            "drift": matrix.has_dates,
+            "memory": matrix.has_dates,
+            "liking": matrix.has_values,
+            "context": matrix.item_count > MAX_MEMBERS and len(groups) <= FEW_GROUPS,
+        }
+        return [name for name in LADDERS if applies.get(name, True)]
 
     def climb(self, settings: Settings, name: str) -> Settings:
         """Move along one setting's ladder for as long as a step helps."""
@@ -81,15 +84,12 @@ class _Search:
 
     def _score(self, settings: Settings) -> Array:
         tastes = self.learn_tastes(settings.taste_rank) if settings.taste_weight else None
-        ranker = mix(
-            self.learn_links(settings.ridge, settings.context), tastes, self.matrix, settings
-        )
+        links = self.learn_links(settings.ridge, settings.context)
+        ranker = mix(links, tastes, self.matrix, settings)
         return self.validation.score(replace(self.base, ranker=ranker, liking=settings.liking))
 
     def _learn_links(self, ridge: float, context: int) -> Links:
-        engine, groups = load_engine("gaussian"), self.validation.groups
-        networks = learn_networks(
-            engine, self.matrix, groups, Settings(context=context, ridge=ridge)
-        )
+        groups, settings = self.validation.groups, Settings(context=context, ridge=ridge)
+        networks = learn_networks(load_engine("gaussian"), self.matrix, groups, settings)
         mapping = MappingTable.build(groups, self.matrix.item_count)
         return average_links(networks, mapping, self.matrix.has_dates)

@@ -157,7 +157,9 @@ def test_drift_is_the_precision_times_the_sums_of_what_follows():
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("harshness", [0.3, 20])
-def test_a_shortlist_gives_the_list_that_scoring_every_item_would(seed, harshness):
+@pytest.mark.parametrize("cached", [400, 8000])
+def test_a_shortlist_gives_what_scoring_every_item_would(seed, harshness, cached, monkeypatch):
+    monkeypatch.setattr("recommender.engine.gaussian.ranker.CACHED_TASTES", cached)
     rng, size = np.random.default_rng(seed), 2000
     targets = rng.integers(size, size=(size, 30), dtype=np.int32)
     weights, tastes = (rng.normal(0, 1, (size, n)).astype(np.float32) for n in (30, 4))
