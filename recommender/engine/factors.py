@@ -16,10 +16,13 @@ def factorise(matrix: "sparray", rank: int) -> Array:
     Subspace iteration from a fixed start: repeatable, and defined for any shape, where SciPy's
     solvers refuse small or deficient matrices and scikit-learn's takes a second to import.
     """
+    from scipy import linalg
+
     size = min(rank + 8, *matrix.shape)
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], size), np.float32)
     for _ in range(PASSES):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
+        basis = linalg.lu(matrix.T @ (matrix @ basis), permute_l=True)[0]  # keeps them apart
+    basis = linalg.qr(basis, mode="economic")[0]
     image = matrix @ basis
     rotation = np.linalg.eigh(image.T @ image)[1]
     return basis @ rotation[:, ::-1][:, :rank]

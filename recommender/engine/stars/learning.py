@@ -7,8 +7,9 @@ from recommender.engine.arrays import Array
 from recommender.engine.factors import factorise
 from recommender.engine.history import is_liked
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.stars.inference import SIZE
 from recommender.engine.stars.model import StarModel
-from recommender.engine.stars.sides import SIZE, START_VARIANCE, Side
+from recommender.engine.stars.sides import START_VARIANCE, Side
 
 FEATURE_RANK = 48
 MIN_NOISE = 1e-3
@@ -29,14 +30,14 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
     ratings = csr_array((levels - mean, (matrix.users[valued], matrix.items[valued])), shape=shape)
 
     # Who chose what says much about how they will rate it, so it sets the priors' means.
-    sizes = np.diff(matrix.starts)
-    by_user = matrix.to_sparse((sizes[matrix.users] ** -0.5).astype(np.float32))
-    by_item = matrix.to_sparse((matrix.counts[matrix.items] ** -0.5).astype(np.float32)).T
-    user_basis, fame = _find_basis(by_user), np.log1p(matrix.counts, dtype=np.float32)
-    users = Side.start(ratings, by_user @ user_basis)
+    sizes, counts = (np.sqrt(n, dtype=np.float32) for n in (np.diff(matrix.starts), matrix.counts))
+    user_basis, user_features = _find_features(matrix.to_sparse(1 / sizes[matrix.users]))
+    _, item_features = _find_features(matrix.to_sparse(1 / counts[matrix.items]).T)
+    fame = np.log1p(matrix.counts, dtype=np.float32)
+    users = Side.start(ratings, user_features)
     items = Side.start(
         ratings.T.tocsr(),
-        np.column_stack([by_item @ _find_basis(by_item), fame - fame.mean()]),
+        np.column_stack([item_features, fame - fame.mean()]),
         factorise(ratings, SIZE - 2) * (START_VARIANCE * matrix.item_count) ** 0.5,
     )
     noise = _alternate(users, items, levels)
@@ -57,10 +58,12 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
     )
 
 
-def _find_basis(choices: sparray) -> Array:
-    """Return the map from a row to its features, of which the widest has unit variance."""
+def _find_features(choices: sparray) -> tuple[Array, Array]:
+    """Return the map from a row to its features, and those, the widest with unit variance."""
     basis = factorise(choices, FEATURE_RANK)
-    return basis / ((choices @ basis).std(axis=0).max() + 1e-9)
+    features = choices @ basis
+    width = features.std(axis=0).max() + 1e-9
+    return basis / width, features / width
 
 
 def _alternate(users: Side, items: Side, levels: Array) -> float:
