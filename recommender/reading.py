@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from ratings.models import Scale
 from recommender.engine.arrays import Array
 
-ROWS_AT_A_TIME = 50_000
+ROWS_AT_A_TIME = 10_000
 
 
 def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

@@ -19,11 +19,13 @@ T = TypeVar("T")
 
 FORMAT = 1  # raise this when stored arrays change meaning: sites then retrain by themselves
 CHUNK_BYTES = 4 << 20
-MAPPED_BYTES = 8 << 20
+MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
 EXTRAS = "extras"
 MODEL = "model"
+DRAFT = "draft-"  # and a position: a network with all that publishing needs
+NETWORK = "network-"  # and a position: what is kept of it
 
 
 class UnreadableError(OSError):
@@ -34,10 +36,6 @@ class UnreadableError(OSError):
 class Version:
     item_ids: Array  # the database key of each item index
     model: Model
-
-
-def network_bundle(position: int) -> str:
-    return f"network-{position}"
 
 
 def save(run_id: int, bundle: str, record: object) -> None:
@@ -67,8 +65,8 @@ def load_item_ids(run_id: int) -> Array:
         return _read(archive, "item_ids.npy")
 
 
-def load_network(run_id: int, position: int) -> Network:
-    return load(run_id, network_bundle(position), Network)
+def load_network(run_id: int, position: int, prefix: str = NETWORK) -> Network:
+    return load(run_id, f"{prefix}{position}", Network)
 
 
 @contextmanager

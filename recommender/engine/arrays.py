@@ -26,6 +26,11 @@ class Ragged:
         return [self.values[start:stop] for start, stop in pairwise(self.starts)]
 
 
+def cut(array: Array, size: int = 2000) -> list[Array]:
+    """At least one piece. Working a piece at a time bounds the memory of what comes between."""
+    return [array[start : start + size] for start in range(0, len(array) or 1, size)]
+
+
 def flatten(record: Any, prefix: str = "") -> dict[str, Array]:
     """Fields may be arrays, scalars, None, or dataclasses of the same."""
     arrays = {f"{prefix}type": np.asarray(type(record).__name__)}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, cut
 
 SHORTLIST = 5  # candidates for each place
 LEAST_SCORE = 1e-30
@@ -24,7 +24,7 @@ def best_under(ceilings: Array, score: Callable[[Array], Array], count: int) -> 
     floor = _find_floor(ceilings, SHORTLIST * count)
     while True:
         (shortlist,) = (ceilings >= max(floor, LEAST_SCORE)).nonzero()
-        scores = score(shortlist)
+        scores = np.concatenate([score(piece) for piece in cut(shortlist)])
         best = (-scores).argsort(kind="stable")[:count]
         if floor <= LEAST_SCORE or scores[best[-1]] >= floor:
             best = best[scores[best] > 0]

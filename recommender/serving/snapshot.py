@@ -114,7 +114,8 @@ def _take_snapshot(run_id: int, version: storage.Version | None, scale: Scale) -
 
 def _read_catalogue(modelled_ids: Array) -> Catalogue:
     item_ids, hidden = read_columns(Item.objects.all(), id=np.int64, hidden=bool)
-    index = ItemIndex(np.concatenate([modelled_ids, np.setdiff1d(item_ids, modelled_ids)]))
+    newer_ids = np.sort(item_ids[ItemIndex(modelled_ids).locate(item_ids) < 0])
+    index = ItemIndex(np.concatenate([modelled_ids, newer_ids]))
     visible = np.zeros(len(index), bool)
     visible[index.locate(item_ids)] = ~hidden
     member_ids, keys = read_columns(

@@ -101,7 +101,8 @@ def learn(step: Step) -> None:
     networks = [engine.learn_network(data.matrix, members[n], settings) for n in step.groups]
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
-            storage.save(run.pk, storage.network_bundle(position), network)
+            storage.save(run.pk, f"{storage.DRAFT}{position}", network)
+            storage.save(run.pk, f"{storage.NETWORK}{position}", network.strip())
             ends = network.nodes[np.array(network.list_edges()[:2])]
             edge_count = np.isin(ends, network.members).all(axis=0).sum()  # context apart
             run.networks.filter(position=position).update(edge_count=edge_count)
@@ -111,7 +112,7 @@ def publish(step: Step) -> None:
     run = step.run
     data = _load_export(run.pk, run.token)
     groups = data.groups.split()
-    networks = (storage.load_network(run.pk, position) for position in range(len(groups)))
+    networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(groups)))
     extras: Extras = storage.load(run.pk, storage.EXTRAS, Extras)
     engine, settings = load_engine(run.engine), Settings(**run.settings)
     model = assemble(engine, data.matrix, groups, settings, extras.stars, networks)

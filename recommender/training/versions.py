@@ -3,6 +3,7 @@
 import logging
 
 from django.db import transaction
+from django.db.models import Q
 
 from jobs.models import Status
 from ratings.errors import InputError
@@ -36,7 +37,8 @@ def prune() -> None:
     ended = TrainingRun.objects.exclude(status=Status.RUNNING)
     kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
     spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
-    Chunk.objects.filter(run__in=ended, bundle__in=[storage.EXPORT, storage.EXTRAS]).delete()
+    working = Q(bundle__in=[storage.EXPORT, storage.EXTRAS]) | Q(bundle__startswith=storage.DRAFT)
+    Chunk.objects.filter(working, run__in=ended).delete()
     Chunk.objects.filter(run__in=spent).delete()
     StoredNetwork.objects.filter(run__in=spent).delete()
     Step.objects.filter(run__in=ended.done()).delete()

@@ -132,7 +132,9 @@ def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damag
 def test_old_models_and_exports_are_pruned(rated):
     numbers = [runs.train().pk for _ in range(versions.KEPT_MODELS + 2)]
     assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
-    assert not Chunk.objects.filter(bundle=storage.EXPORT).exists()
+    kept = set(Chunk.objects.values_list("bundle", flat=True))
+    assert kept == {"model", "network-0", "network-1", "network-2"}
+    assert storage.load_network(numbers[-1], 0).member_links is None
 
 
 def test_a_deleted_person_is_in_nothing_stored_once_the_next_run_publishes(trained):

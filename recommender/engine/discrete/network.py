@@ -34,6 +34,9 @@ class DiscreteNetwork:
     def state_count(self) -> int:
         return self.tables.shape[-1]
 
+    def strip(self) -> "DiscreteNetwork":
+        return self
+
     def list_edges(self) -> tuple[Array, Array, Array]:
         """An edge's weight is how far the child's mean moves across the parent's states."""
         means = self.tables @ state_levels(self.state_count)

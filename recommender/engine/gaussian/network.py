@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,12 +37,16 @@ class GaussianNetwork:
     parents: Array  # (nodes, most parents) positions in `nodes`, padded with NO_PARENT
     weights: Array
     variances: Array
-    member_links: Links  # to members, from members
-    context_links: Links  # and from the context
+    member_links: Links | None = None  # to members, from members
+    context_links: Links | None = None  # and from the context
 
     @property
     def members(self) -> Array:
         return self.nodes[self.is_member]
+
+    def strip(self) -> "GaussianNetwork":
+        """Without the links, which are most of its size and serve only to compile the ranker."""
+        return replace(self, member_links=None, context_links=None)
 
     def list_edges(self) -> tuple[Array, Array, Array]:
         return list_edges(self.parents, self.weights)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, cut
 from recommender.engine.history import DISLIKED, History
 from recommender.engine.leaders import best_first, best_under
 
@@ -55,13 +55,8 @@ class GaussianRanker:
 
     def explain(self, history: History, items: Array) -> Array:
         """Return (items, history): each rating's term in each item's score."""
-        slots = np.full(len(self.targets), len(items), np.int32)  # a spare row takes the rest
-        slots[items] = np.arange(len(items))
-        found = slots.take(self.targets[history.items])
-        rated, column = np.divmod(np.flatnonzero(found < len(items)), found.shape[1])
-        terms = self.tastes[items] @ self.tastes[history.items].T * self.gains[items, None]
-        np.add.at(terms, (found[rated, column], rated), self.weights[history.items[rated], column])
-        return terms * self.weigh(history)
+        effects = [self._list_effects(rated, items) for rated in cut(history.items)]
+        return np.concatenate(effects, axis=1) * self.weigh(history)
 
     def weigh(self, history: History) -> Array:
         """Each rating as evidence: signed by how good it is, and fading with its age."""
@@ -72,9 +67,20 @@ class GaussianRanker:
     def _add_up(self, rated: Array, evidence: Array) -> tuple[Array, Array]:
         """Return what the links give each item, and the person's taste."""
         linked = np.zeros(len(self.gains), np.float32)
-        terms = evidence[:, None] * self.weights.take(rated, axis=0)
-        np.add.at(linked, self.targets.take(rated, axis=0).ravel(), terms.ravel())
+        for items, amounts in zip(cut(rated), cut(evidence), strict=True):
+            terms = amounts[:, None] * self.weights.take(items, axis=0)
+            np.add.at(linked, self.targets.take(items, axis=0).ravel(), terms.ravel())
         return linked, evidence.dot(self.tastes.take(rated, axis=0))
+
+    def _list_effects(self, rated: Array, items: Array) -> Array:
+        """Return (items, rated): what a unit of evidence adds."""
+        slots = np.full(len(self.targets), -1, np.int32)
+        slots[items] = np.arange(len(items))
+        found = slots.take(self.targets[rated])
+        row, column = np.divmod(np.flatnonzero(found >= 0), found.shape[1])
+        effects = self.tastes[items] @ self.tastes[rated].T * self.gains[items, None]
+        np.add.at(effects, (found[row, column], row), self.weights[rated[row], column])
+        return effects
 
     def _bound_tastes(self, taste: Array) -> Array:
         """At least what a taste gives each item: for all but the best known, |appeal| · |taste|."""

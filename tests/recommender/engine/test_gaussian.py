@@ -156,17 +156,20 @@ def test_drift_is_the_precision_times_the_sums_of_what_follows():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("harshness", [0.3, 20])
-@pytest.mark.parametrize("cached", [400, 8000])
-def test_a_shortlist_gives_what_scoring_every_item_would(seed, harshness, cached, monkeypatch):
+@pytest.mark.parametrize(("harshness", "rated"), [(0.3, 25), (20, 25), (1, 4000)])
+@pytest.mark.parametrize("cached", [400, 80_000])
+def test_lists_equal_those_of_scoring_every_item(seed, harshness, rated, cached, monkeypatch):
     monkeypatch.setattr("recommender.engine.gaussian.ranker.CACHED_TASTES", cached)
-    rng, size = np.random.default_rng(seed), 2000
+    rng, size = np.random.default_rng(seed), 5000
     targets = rng.integers(size, size=(size, 30), dtype=np.int32)
     weights, tastes = (rng.normal(0, 1, (size, n)).astype(np.float32) for n in (30, 4))
     ranker = GaussianRanker(targets, weights, tastes, rng.random(size, np.float32), memory=5)
-    own = history({item: rng.integers(5) / 4 for item in rng.choice(size, 25)})
+    own = history({item: rng.integers(5) / 4 for item in rng.choice(size, rated)})
     discounts = rng.random(size).clip(0.5) ** harshness
-    terms = ranker.explain(own, np.arange(size))
+    terms = tastes @ tastes[own.items].T * ranker.gains[:, None]
+    for column, item in zip(terms.T, own.items, strict=True):
+        np.add.at(column, targets[item], weights[item])
+    terms *= ranker.weigh(own)
     disliked = own.levels < 0.4
     scores = terms[:, ~disliked].sum(axis=1) + terms[:, disliked].sum(axis=1).clip(max=0)
 
@@ -174,5 +177,8 @@ def test_a_shortlist_gives_what_scoring_every_item_would(seed, harshness, cached
         eligible = rng.random(size) < share
         expected = scores * discounts * eligible
         items, found = ranker.rank(own, eligible, count, discounts.take)
-        assert found == pytest.approx(sorted(expected[expected > 0])[::-1][:count], rel=1e-3)
-        assert found == pytest.approx(expected[items], rel=1e-3)
+        assert found == pytest.approx(
+            sorted(expected[expected > 0])[::-1][:count], rel=1e-3, abs=1e-6
+        )
+        assert found == pytest.approx(expected[items], rel=1e-3, abs=1e-6)
+        np.testing.assert_allclose(ranker.explain(own, items), terms[items], atol=1e-5)
