@@ -30,8 +30,8 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "context": (1000, 3000),
 }
 SPARSE = 15  # ratings an item, on average, below which the search starts from a weaker ridge
-MARGIN = 1  # standard errors by which a step must win, so that noise seldom moves a setting
-ROUNDS = 2
+MARGIN = 1  # standard errors by which a value must win, so that noise seldom moves a setting
+ROUNDS = 3
 FEW_GROUPS = 60  # with more, a wider context would take too long to learn
 
 
@@ -65,12 +65,15 @@ class _Search:
         return [name for name in LADDERS if applies.get(name, True)]
 
     def climb(self, settings: Settings, name: str) -> Settings:
-        """Move along one setting's ladder for as long as a step helps."""
+        """Scout along one setting's ladder while steps help, and follow once the lead is clear."""
+        scout = settings
         while True:
-            best = max(self._step(settings, name), key=lambda other: self.score(other).mean())
-            if not is_ahead(self.score(best), self.score(settings), MARGIN):
+            best = max(self._step(scout, name), key=lambda other: self.score(other).mean())
+            if self.score(best).mean() <= self.score(scout).mean():
                 return settings
-            settings = best
+            scout = best
+            if is_ahead(self.score(scout), self.score(settings), MARGIN):
+                settings = scout
 
     def _step(self, settings: Settings, name: str) -> Iterator[Settings]:
         ladder = LADDERS[name]
