@@ -21,7 +21,6 @@ from recommender.engine.stars.model import StarModel
 MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
 MAX_USERS = 4000
 MAX_HELD_OUT = 50_000
-MAX_SCORES = 30_000_000  # users × items
 MAX_RATINGS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
 DEPTH = 30  # places scored when choosing settings: steadier than the ten that are reported
@@ -112,6 +111,5 @@ def _hold_out(matrix: RatingMatrix) -> Array:
     dated = np.bincount(matrix.users, matrix.places > 0, matrix.user_count) > 0
     quotas = np.where(dated, ((lengths + 2) // 5).clip(max=5), rng.binomial(lengths, 0.2))
     held = count_from_newest(matrix) <= np.where(quotas < lengths, quotas, 0)[matrix.users]
-    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))
-    users = users[: min(MAX_USERS, MAX_SCORES // max(matrix.item_count, 1))]
+    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))[:MAX_USERS]
     return held & np.isin(matrix.users, users[quotas[users].cumsum() <= MAX_HELD_OUT])
