@@ -53,7 +53,7 @@ def compare_ranking(name: str, data: Data) -> None:
     memberships = Memberships.build(data.categories)
     users = np.random.default_rng(0).integers(matrix.user_count, size=1000).tolist()
 
-    def rank(user: int) -> None:
+    def rank(model: Model, user: int) -> None:
         history, eligible = matrix.history(user), np.ones(matrix.item_count, bool)
         eligible[history.items] = False
         model.rank(history, eligible, memberships, 10)
@@ -62,9 +62,11 @@ def compare_ranking(name: str, data: Data) -> None:
         fitted["als"].recommend(0, row, recalculate_user=True)
 
     with threadpool_limits(1):
-        ours = statistics.median(time_once(rank, user) for user in users)
+        ours = statistics.median(time_once(rank, model, user) for user in users)
+        bare = statistics.median(time_once(rank, fitted["ours"], user) for user in users)
         theirs = statistics.median(time_once(rank_by_als, ratings[user]) for user in users)
     report(f"One list, {name}", ours, "implicit", theirs)
+    report(f"One list with no star model, {name}", bare, "implicit", theirs)
 
 
 def compare_stars(data: Data) -> None:

@@ -28,14 +28,13 @@ def derive_links(
     residuals: Array,
     follows: Array | None,
 ) -> tuple[Links, Links]:
-    """Return the links from the members, and those from the context."""
+    """Return the links from the members, and those from the context. This uses up `follows`."""
     factor = _build_factor(parents, weights, residuals)
     members = np.flatnonzero(is_member)
-    # P[:, members] and P N[:, members] are both Fᵀ times something: sparse, and dense.
+    # The members' columns of P are Fᵀ · right, and those of P N are Fᵀ · drift.
     left, right = factor.T.tocsr(), factor[:, members]
-    drift = np.empty((0, len(members)), np.float32)
-    if follows is not None:
-        drift = _multiply(_unpack(factor), follows.take(members, axis=1))
+    drift = np.empty((0, 0), np.float32) if follows is None else follows
+    _multiply(_unpack(factor), drift, members.astype(np.uint32))
     scales = -1 / np.bincount(right.indices, right.data**2).astype(np.float32)
     targets = nodes[members].astype(np.int32)
 
@@ -92,14 +91,19 @@ def _extract(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _multiply(left: Sparse, right: Array) -> Array:
-    starts, columns, values = left
-    product = np.empty_like(right)
-    for row in range(len(product)):
-        span = slice(starts[row], starts[row + 1])
-        product[row] = 0
-        _add_rows(product[row], right, columns[span], values[span])
-    return product
+def _multiply(factor: Sparse, table: Array, columns: Array) -> None:
+    """Overwrite the table's first columns with factor · table[:, columns]."""
+    starts, families, loadings = factor
+    total = np.empty(len(columns), np.float32)
+    for row in table:
+        for k in range(len(columns)):
+            row[k] = row[columns[k]]
+    for child in range(len(table) - 1, -1, -1):  # its parents come earlier, so are still intact
+        span = slice(starts[child], starts[child + 1])
+        total[:] = 0
+        _add_rows(total, table, families[span], loadings[span])
+        for k in range(len(columns)):
+            table[child, k] = total[k]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
