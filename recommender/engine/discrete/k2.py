@@ -22,20 +22,44 @@ def search_parents(states: Array, state_count: int) -> Array:
     """
     log_factorials = gammaln(np.arange(1, states.shape[1] + state_count + 1))
     parents = np.full((len(states), MAX_PARENTS), NO_PARENT, np.int32)
-    _search(states, state_count, log_factorials, parents)
+    _search(to_bit_sets(states, state_count), log_factorials, parents)
     return parents
 
 
+def to_bit_sets(states: Array, state_count: int) -> Array:
+    """Return (nodes + 1, states, words): who has each node in each state.
+
+    The last row, which NO_PARENT indexes, has everyone in state 0.
+    """
+    nodes, users = states.shape
+    flags = np.zeros((nodes + 1, state_count, users + -users % 64), bool)
+    flags[:-1, :, :users] = states[:, None] == np.arange(state_count)[:, None]
+    flags[-1, 0, :users] = True
+    return np.packbits(flags, axis=-1).view(np.uint64)
+
+
 @numba.njit(cache=True, nogil=True)
-def count_family(states: Array, state_count: int, child: int, first: int, second: int) -> Array:
-    """Return N[first's state, second's state, child's state]. A missing parent is in state 0."""
-    counts = np.zeros(state_count**3, np.int32)
-    first_stride = 0 if first == NO_PARENT else state_count**2
-    second_stride = 0 if second == NO_PARENT else state_count
-    a, b, x = states[first], states[second], states[child]
-    for user in range(len(x)):
-        counts[np.uint32(a[user] * first_stride + b[user] * second_stride + x[user])] += 1
-    return counts.reshape(state_count, state_count, state_count)
+def count_family(sets: Array, child: int, first: int, second: int) -> Array:
+    """Return N[first's state, second's state, child's state]. A missing parent has one state."""
+    _, r, words = sets.shape
+    shape = (1 if first == NO_PARENT else r, 1 if second == NO_PARENT else r, r)
+    counts = np.empty(shape, np.int64)
+    for a, b, x in np.ndindex(shape):
+        users = 0
+        for w in range(words):
+            users += _count_bits(sets[first, a, w] & sets[second, b, w] & sets[child, x, w])
+        counts[a, b, x] = users
+    return counts
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_bits(word: np.uint64) -> int:
+    """The compiler knows this idiom, and makes one instruction of it."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count
 
 
 @numba.njit(cache=True, nogil=True)
@@ -50,16 +74,16 @@ def score_family(counts: Array, log_factorials: Array) -> float:
 
 
 @numba.njit(cache=True, nogil=True)
-def _search(states: Array, state_count: int, log_factorials: Array, parents: Array) -> None:
-    for child in range(len(states)):
+def _search(sets: Array, log_factorials: Array, parents: Array) -> None:
+    for child in range(len(parents)):
         chosen = parents[child]
-        alone = count_family(states, state_count, child, NO_PARENT, NO_PARENT)
+        alone = count_family(sets, child, NO_PARENT, NO_PARENT)
         best = score_family(alone, log_factorials)
         for slot in range(MAX_PARENTS):
             held = chosen[0]  # NO_PARENT on the first round
             for other in range(child):
                 if slot == 0 or held in parents[other] or other in parents[held]:
-                    counts = count_family(states, state_count, child, other, held)
+                    counts = count_family(sets, child, other, held)
                     score = score_family(counts, log_factorials)
                     if score > best + 1e-9:
                         best, chosen[slot] = score, other

@@ -4,7 +4,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.discrete.filling import fill, transpose
-from recommender.engine.discrete.k2 import count_family, search_parents
+from recommender.engine.discrete.k2 import count_family, search_parents, to_bit_sets
 from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.discrete.ranker import DiscreteRanker
 from recommender.engine.discrete.states import MAX_STATES, to_states
@@ -12,7 +12,6 @@ from recommender.engine.grouping import MAX_MEMBERS
 from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
-from recommender.engine.structure import NO_PARENT
 
 
 def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> DiscreteNetwork:
@@ -21,11 +20,11 @@ def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> D
     nodes = matrix.by_popularity(members)
     states, state_count = observe(matrix, nodes, settings)
     parents = search_parents(states, state_count)
+    sets = to_bit_sets(states, state_count)
     tables = np.empty((len(nodes), state_count, state_count, state_count))
     for child, (first, second) in enumerate(parents.tolist()):
         # One imagined user in every cell is the prior that the score assumes too.
-        counts = count_family(states, state_count, child, first, second) + 1
-        counts = counts[: 1 if first == NO_PARENT else None, : 1 if second == NO_PARENT else None]
+        counts = count_family(sets, child, first, second) + 1
         tables[child] = counts / counts.sum(axis=-1, keepdims=True)
     return DiscreteNetwork(nodes, parents, tables)
 

@@ -8,7 +8,7 @@ from pgmpy.inference import VariableElimination
 
 from recommender.engine.discrete import filling
 from recommender.engine.discrete.filling import fill, transpose
-from recommender.engine.discrete.k2 import count_family, score_family, search_parents
+from recommender.engine.discrete.k2 import count_family, score_family, search_parents, to_bit_sets
 from recommender.engine.discrete.learning import compile_ranker, learn_network
 from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.mapping import MappingTable
@@ -63,7 +63,7 @@ def test_the_score_is_cooper_and_herskovits(parents):
     expected *= math.prod(map(math.factorial, Counter(zip(keys, states[2], strict=True)).values()))
     log_factorials = np.array([math.lgamma(n + 1) for n in range(40)])
 
-    score = score_family(count_family(states, 5, 2, *parents), log_factorials)
+    score = score_family(count_family(to_bit_sets(states, 5), 2, *parents), log_factorials)
     assert score == pytest.approx(math.log(expected))
 
 
