@@ -94,7 +94,7 @@ def _sample(matrix: RatingMatrix) -> RatingMatrix:
 def _drop_unrated(
     matrix: RatingMatrix, categories: Sequence[Array]
 ) -> tuple[RatingMatrix, list[Array]]:
-    """Renumber the items, because every list costs as much as the catalogue is long."""
+    """Renumber the items, so that arrays are only as long as the sample needs."""
     rated = matrix.counts > 0
     numbers = rated.cumsum(dtype=np.int32) - 1
     matrix = replace(matrix, items=numbers[matrix.items], item_count=int(rated.sum()))

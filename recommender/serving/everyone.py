@@ -8,8 +8,9 @@ import numpy as np
 from ratings.bulk import batched
 from ratings.models import Dismissal, Rating
 from recommender.engine.arrays import Array, Ragged
-from recommender.engine.crowds import Crowd, Order, rank_crowds
+from recommender.engine.crowds import Crowd, Order
 from recommender.engine.history import History
+from recommender.engine.pool import map_in_processes
 from recommender.reading import read_columns, to_levels
 from recommender.serving.lists import Query, find_eligible
 from recommender.serving.people import Person
@@ -26,7 +27,7 @@ def recommend_briefly(
     eligible = find_eligible(snapshot, nobody, nobody.to_history(snapshot), query)
     order = Order(snapshot.model, snapshot.catalogue.memberships, eligible, query.limit)
     crowds = (_read_crowd(snapshot, keys) for keys in batched(rater_ids, CROWD))
-    for lengths, (items, scores, sources) in rank_crowds(order, crowds):
+    for lengths, (items, scores, sources) in map_in_processes(order.fill, crowds):
         keys = snapshot.catalogue.index.item_ids[items].tolist()
         results = zip(keys, scores.tolist(), sources, strict=True)
         yield from (list(islice(results, length)) for length in lengths)

@@ -17,7 +17,8 @@ def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable, da
     shares = np.bitwise_count(mapping.bits).sum(axis=1, dtype=np.float32).clip(1)
     merged = Links.allocate(np.arange(len(shares)), 2 if dated else 1, min(WIDTH, len(shares)))
     for network in networks:
-        for part in filter(None, [network.member_links, network.context_links]):
+        for part in (network.member_links, network.context_links):
+            assert part, "the network has been stripped"
             _merge(part.sources, part.targets, part.weights, shares, merged.targets, merged.weights)
     return merged
 

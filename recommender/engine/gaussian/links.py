@@ -34,7 +34,7 @@ def derive_links(
     # The members' columns of P are Fᵀ · right, and those of P N are Fᵀ · drift.
     left, right = factor.T.tocsr(), factor[:, members]
     drift = np.empty((0, 0), np.float32) if follows is None else follows
-    _multiply(_unpack(factor), drift, members.astype(np.uint32))
+    _multiply_in_place(_unpack(factor), drift, members.astype(np.uint32))
     scales = -1 / np.bincount(right.indices, right.data**2).astype(np.float32)
     targets = nodes[members].astype(np.int32)
 
@@ -91,7 +91,7 @@ def _extract(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _multiply(factor: Sparse, table: Array, columns: Array) -> None:
+def _multiply_in_place(factor: Sparse, table: Array, columns: Array) -> None:
     """Overwrite the table's first columns with factor · table[:, columns]."""
     starts, families, loadings = factor
     total = np.empty(len(columns), np.float32)

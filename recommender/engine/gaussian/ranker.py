@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,11 @@ EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
 EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
 CACHED_TASTES = 500_000  # numbers, which every list multiplies through
+
+
+class _Sums(NamedTuple):
+    linked: Array  # what some ratings' links give each item
+    taste: Array
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,19 @@ class GaussianRanker:
         """
         evidence = self.weigh(history)
         (likes,), (dislikes,) = (evidence >= 0).nonzero(), (evidence < 0).nonzero()
-        linked, taste = self._add_up(history.items[likes], evidence[likes])
-        against = self._add_up(history.items[dislikes], evidence[dislikes]) if len(dislikes) else ()
+        pro = self._add_up(history.items[likes], evidence[likes])
+        con = self._add_up(history.items[dislikes], evidence[dislikes]) if len(dislikes) else None
 
         def score(items: Array) -> Array:
             # Row by row, so that a score's last digit does not depend on what else is asked for.
             tastes, gains = self.tastes.take(items, axis=0), self.gains[items]
-            scores = linked[items] + np.vecdot(tastes, taste) * gains
-            if against:
-                scores += np.minimum(against[0][items] + np.vecdot(tastes, against[1]) * gains, 0)
+            scores = pro.linked[items] + np.vecdot(tastes, pro.taste) * gains
+            if con:
+                scores += np.minimum(con.linked[items] + np.vecdot(tastes, con.taste) * gains, 0)
             return scores * discount(items)
 
-        ceilings = self._bound_tastes(taste)
-        ceilings += linked
+        ceilings = self._bound_tastes(pro.taste)
+        ceilings += pro.linked
         ceilings *= eligible
         return best_under(ceilings, score, count)
 
@@ -64,13 +70,12 @@ class GaussianRanker:
         recency = np.exp(history.ages / -self.memory)
         return (signed * (LASTING_WEIGHT + recency)).astype(np.float32)
 
-    def _add_up(self, rated: Array, evidence: Array) -> tuple[Array, Array]:
-        """Return what the links give each item, and the person's taste."""
+    def _add_up(self, rated: Array, evidence: Array) -> _Sums:
         linked = np.zeros(len(self.gains), np.float32)
         for items, amounts in zip(cut(rated), cut(evidence), strict=True):
             terms = amounts[:, None] * self.weights.take(items, axis=0)
             np.add.at(linked, self.targets.take(items, axis=0).ravel(), terms.ravel())
-        return linked, evidence.dot(self.tastes.take(rated, axis=0))
+        return _Sums(linked, evidence.dot(self.tastes.take(rated, axis=0)))
 
     def _list_effects(self, rated: Array, items: Array) -> Array:
         """Return (items, rated): what a unit of evidence adds."""
@@ -83,18 +88,21 @@ class GaussianRanker:
         return effects
 
     def _bound_tastes(self, taste: Array) -> Array:
-        """At least what a taste gives each item: for all but the best known, |appeal| · |taste|."""
-        known, appeals, lengths = self._appeals
+        """At least what a taste gives each item: exact for some, otherwise |appeal| · |taste|."""
+        exact, appeals, lengths = self._appeals
         bounds = lengths * taste.dot(taste) ** 0.5
-        bounds[known] += taste.dot(appeals)
+        bounds[exact] += taste.dot(appeals)
         return bounds
 
     @cached_property
     def _appeals(self) -> tuple[Array | slice, Array, Array]:
-        """The items with the longest appeals, those as (rank, items), and the others' lengths."""
+        """An item's appeal is its tastes times its gain.
+
+        Return which are longest, those as (rank, items), and the others' lengths.
+        """
         lengths = np.sqrt(np.vecdot(self.tastes, self.tastes)) * self.gains
-        known: Array | slice = slice(None)
+        exact: Array | slice = slice(None)
         if self.tastes.size > CACHED_TASTES:
-            known = np.sort(best_first(lengths, CACHED_TASTES // self.tastes.shape[1]))
-        lengths[known] *= 1e-5  # for rounding
-        return known, np.multiply(self.tastes[known].T, self.gains[known], order="C"), lengths
+            exact = np.sort(best_first(lengths, CACHED_TASTES // self.tastes.shape[1]))
+        lengths[exact] *= 1e-5  # for rounding
+        return exact, np.multiply(self.tastes[exact].T, self.gains[exact], order="C"), lengths

@@ -14,7 +14,8 @@ def select_strongest(strengths: Array, chosen: Array) -> int:
     bits, room = strengths.view(np.int32), len(chosen) - 1
     low, high = -1, 0x7F800000  # at most `room` exceed `high`
     while high - low > 1:
-        middle, above = 0 if low < 0 else (low + high) // 2, 0
+        middle = (low + high) // 2 if low >= 0 else 0  # on sparse data, all positives often fit
+        above = 0
         for at in range(len(bits)):
             above += bits[at] > np.int32(middle)
         low, high = (middle, high) if above > room else (low, middle)

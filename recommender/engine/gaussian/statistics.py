@@ -21,7 +21,7 @@ REACH = 6.0  # places apart at which that addition has faded to 1/e
 HORIZON = 48  # and at which it is left out
 LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
 NEARNESS = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
-HITS = 2000
+CORE_ITEMS = 2000
 TILE = 32
 
 
@@ -44,30 +44,31 @@ def sum_products(matrix: RatingMatrix, nodes: Array) -> tuple[Array, Array | Non
 
     where far = 0.2 · (history's length / their mean)^−0.45 and near = 0.8 · exp(−places apart / 6).
     """
-    hits = _find_hits(matrix)
-    ranks = hits.ranks[nodes]
-    ranks = ranks[ranks >= 0]
+    core = _find_core(matrix)
+    ranks = core.ranks[nodes]
+    ranks = ranks[ranks >= 0]  # those of the first nodes, since both are in one order
     sums = _allocate(matrix, nodes)
     _fill_rows(matrix, nodes, sums, slice(len(ranks), len(nodes)))
-    _complete(sums, hits.sums, ranks)
+    _complete(sums, core.sums, ranks)
     return sums[0], sums[1] if matrix.has_dates else None
 
 
-class _Hits(NamedTuple):
+class _Core(NamedTuple):
     """The most rated items are context to every network and make most pairs, so are summed once."""
 
     ranks: Array  # of each item among them, or -1
     sums: Array
 
 
-_hits: WeakKeyDictionary[RatingMatrix, _Hits] = WeakKeyDictionary()
-_summing_hits = threading.Lock()
+_cores: WeakKeyDictionary[RatingMatrix, _Core] = WeakKeyDictionary()
+_summing_core = threading.Lock()
 
 
-def _find_hits(matrix: RatingMatrix) -> _Hits:
-    with _summing_hits:
-        if matrix not in _hits:
-            items = best_first(matrix.counts, HITS)
+def _find_core(matrix: RatingMatrix) -> _Core:
+    """The first network to ask has it summed; it is then kept for as long as the matrix is."""
+    with _summing_core:
+        if matrix not in _cores:
+            items = matrix.by_popularity(np.arange(matrix.item_count))[:CORE_ITEMS]
             sums = _allocate(matrix, items)
             # Each thread takes the rows that hold an equal share of the ratings.
             totals = matrix.counts[items].cumsum()
@@ -75,8 +76,8 @@ def _find_hits(matrix: RatingMatrix) -> _Hits:
             with ThreadPoolExecutor(THREADS) as pool:
                 shares = starmap(slice, pairwise([0, *ends]))
                 list(pool.map(partial(_fill_rows, matrix, items, sums), shares))
-            _hits[matrix] = _Hits(_number(matrix, items), sums)
-        return _hits[matrix]
+            _cores[matrix] = _Core(_number(matrix, items), sums)
+        return _cores[matrix]
 
 
 def _allocate(matrix: RatingMatrix, nodes: Array) -> Array:
@@ -145,13 +146,13 @@ def _accumulate(
 
 
 @numba.njit(cache=True, nogil=True)
-def _complete(sums: Array, hit_sums: Array, ranks: Array) -> None:
-    """Fill the hits' rows. G is symmetric and N antisymmetric; tiles keep to the cache."""
+def _complete(sums: Array, core_sums: Array, ranks: Array) -> None:
+    """Fill the core's rows. G is symmetric and N antisymmetric; tiles keep to the cache."""
     size = sums.shape[1]
     for layer in range(len(sums)):
         table, sign = sums[layer], np.float32(1 - 2 * layer)
         for i in range(len(ranks)):
-            known = hit_sums[layer, ranks[i]]
+            known = core_sums[layer, ranks[i]]
             for j in range(len(ranks)):
                 table[i, j] = known[np.uint32(ranks[j])]
         for left in range(len(ranks), size, TILE):

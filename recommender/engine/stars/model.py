@@ -73,14 +73,14 @@ class StarModel:
     def _infer_person(self, history: History) -> tuple[Array, Array, float]:
         """Return the posterior mean of (1, b, z), the covariance of (b, z), and their noise."""
         precision = self._prior_precisions[min(len(history), MANY_CHOICES)]
-        chosen = np.ones(len(history), np.float32)
-        effects = chosen.dot(self.choice_effects.take(history.items, axis=0, mode="clip"))
+        ones = np.ones(len(history), np.float32)  # a product is quicker than `sum`
+        effects = ones.dot(self.choice_effects.take(history.items, axis=0, mode="clip"))
         prior = self.prior_mean + effects / max(len(history), 1) ** 0.5
         (valued,) = (history.levels >= 0).nonzero()
         rows, variances = self._look_up(history.items[valued])
         rows[:, 0] += self.mean - history.levels[valued]  # so that row · (1, b, z) is its error
         moments = rows.T.dot(rows)
-        moments.ravel()[:: len(moments) + 1] += chosen[: len(rows)].dot(variances)
+        moments.ravel()[:: len(moments) + 1] += ones[: len(rows)].dot(variances)
         moments = moments.astype(float) / self.noise
         covariance = np.linalg.inv(precision + moments[1:, 1:])
         person = np.concatenate([[1.0], covariance.dot(precision.dot(prior) - moments[0, 1:])])

@@ -79,9 +79,9 @@ def test_k2_equals_greedy_least_squares(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("hits", "horizon"), [(1, 48), (7, 3), (15, 48)])
-def test_sums_of_products_match_enumeration(seed, hits, horizon, monkeypatch):
-    monkeypatch.setattr(statistics, "HITS", hits)
+@pytest.mark.parametrize(("core", "horizon"), [(1, 48), (7, 3), (15, 48)])
+def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
+    monkeypatch.setattr(statistics, "CORE_ITEMS", core)
     monkeypatch.setattr(statistics, "NEARNESS", statistics.NEARNESS[:horizon])
     matrix = random_matrix(seed)
     expected, follows = np.zeros((2, 15, 15))
