@@ -1,5 +1,6 @@
 """Every command and page, on one million simulated ratings and on ten million."""
 
+import shlex
 import statistics
 from pathlib import Path
 
@@ -8,17 +9,28 @@ from benchmarks.sites import Visitor, measure_memory, open_site, run_command
 from benchmarks.timing import show
 from tests.sites import Site
 
+Figures = dict[str, tuple[float, int]]  # the seconds and peak megabytes of each
+
+RUNS = 9
 COMMANDS = [
-    "import_items {}/items.csv",
-    "import_ratings {}/ratings.csv",
+    "import_items {0}/items.csv",
+    "import_ratings {0}/ratings.csv",
     "train",
     "train --engine gaussian",  # the second run reuses the first's settings
     "recommend 1",
-    "recommend --all --output {}/lists.csv",
-    "predict {}/pairs.csv --output {}/stars.csv",
-    "export_items --output {}/items-out.csv",
-    "export_ratings --output {}/ratings-out.csv",
-    "backup {}/backup.zip",
+    "recommend --all --output {0}/lists.csv",
+    "predict {0}/pairs.csv --output {0}/stars.csv",
+    "export_items --output {0}/items-out.csv",
+    "export_ratings --output {0}/ratings-out.csv",
+    "export_network 'Category 0, part 1' --output {0}/network.json",
+    "create_api_key another",
+    "migrate",
+    "backup {0}/backup.zip",
+]
+LAST_COMMANDS = [
+    "evaluate --protocol newest --method gaussian",
+    "train --engine discrete",
+    "restore {0}/backup.zip --force",
 ]
 API = [
     "recommendations/?user=0",
@@ -54,30 +66,34 @@ def run(folder: Path) -> None:
         print(f"{what:58} {show(small):>9} {show(large):>9} {large / small:5.1f} × {memory:5} MB")
 
 
-def measure(site: Site) -> dict[str, tuple[float, int]]:
-    """The seconds and megabytes of each."""
+def measure(site: Site) -> Figures:
     with (site.folder / "ratings.csv").open() as file:
         (site.folder / "pairs.csv").write_text("".join(next(file) for _ in range(100_001)))
-    figures = {}
-    for command in COMMANDS:
-        figures[command.replace("{}/", "")] = run_command(
-            site, *command.replace("{}", str(site.folder)).split()
-        )
+    return time_commands(site, COMMANDS) | time_requests(site) | time_commands(site, LAST_COMMANDS)
+
+
+def time_commands(site: Site, commands: list[str]) -> Figures:
+    return {
+        command.replace("{0}/", ""): run_command(site, *shlex.split(command.format(site.folder)))
+        for command in commands
+    }
+
+
+def time_requests(site: Site) -> Figures:
     web = site.run("web")
-    requests = [(Visitor(site), f"/api/v1/{path}", path) for path in API]
-    person, collector = Visitor(site, user="1"), Visitor(site, user="0")
-    requests += [(person, f"/{path}", f"/{path}") for path in PAGES]
+    program, person, collector = Visitor(site), Visitor(site, user="1"), Visitor(site, user="0")
     (network,) = site.sql("SELECT max(id) FROM recommender_storednetwork WHERE position = 0")[0]
-    requests += [(person, f"/admin/recommender/storednetwork/{network}/change/", "The explorer")]
-    requests += [(collector, path, f"{path} with 10,000 ratings") for path in ("/", "/me/")]
-    program = Visitor(site)  # many people's lists bring the whole model into memory
-    seconds = [program.time(f"/api/v1/recommendations/?user={user}") for user in range(1, 5001)]
-    figures["recommendations/ for 5,000 users"] = (
-        statistics.median(seconds),
-        measure_memory(web.pid),
-    )
-    for visitor, path, label in requests:
-        seconds = statistics.median(visitor.time(path) for _ in range(9))
-        figures[label] = seconds, measure_memory(web.pid)
-    figures["restore"] = run_command(site, "restore", site.folder / "backup.zip", "--force")
-    return figures
+    # Many people's lists come first, to bring the whole model into memory.
+    lists = [f"/api/v1/recommendations/?user={user}" for user in range(1, 5001)]
+    requests = [("recommendations/ for 5,000 users", program, lists)]
+    requests += [(path, program, [f"/api/v1/{path}"] * RUNS) for path in API]
+    requests += [(f"/{path}", person, [f"/{path}"] * RUNS) for path in PAGES]
+    explorer = f"/admin/recommender/storednetwork/{network}/change/"
+    requests += [("The explorer", person, [explorer] * RUNS)]
+    requests += [
+        (f"{path} with 10,000 ratings", collector, [path] * RUNS) for path in ("/", "/me/")
+    ]
+    return {
+        label: (statistics.median(map(visitor.time, paths)), measure_memory(web.pid, peak=True))
+        for label, visitor, paths in requests
+    }

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -59,20 +59,24 @@ def run_command(site: Site, *args: object) -> tuple[float, int]:
         command, env=site.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     while process.poll() is None:  # the kernel's own peak; getrusage would count this process's
-        with suppress(OSError, TypeError):
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) >> 10
+        peak = max(peak, _read_memory(process.pid, "VmHWM"))
         time.sleep(0.01)
     assert process.returncode == 0, args
     return time.perf_counter() - started, peak
 
 
-def measure_memory(pid: int) -> int:
-    """The resident MB of the largest process in a family."""
+def measure_memory(pid: int, peak: bool = False) -> int:
+    """The resident MB of the largest process in a family, now or at its peak."""
+    family = [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+    return max(_read_memory(member, "VmHWM" if peak else "VmRSS") for member in family)
+
+
+def _read_memory(pid: int, figure: str) -> int:
     try:
-        parent = psutil.Process(pid)
-        return max(p.memory_info().rss for p in [parent, *parent.children(recursive=True)]) >> 20
-    except psutil.NoSuchProcess:
+        return (
+            int(re.search(rf"{figure}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) >> 10
+        )
+    except (OSError, TypeError):  # it has ended
         return 0
 
 
