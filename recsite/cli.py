@@ -9,6 +9,7 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
 from recsite import data_folder
+from recsite.celery import prepare_broker
 
 
 def main() -> None:
@@ -23,6 +24,8 @@ def main() -> None:
         if command in ("migrate", "up") and data_folder.is_needed():
             data_folder.create()
         execute_from_command_line()
+        if command == "migrate":
+            prepare_broker()
     except (ImproperlyConfigured, PermissionError, FileExistsError, NotADirectoryError) as error:
         sys.exit(f"Recsite cannot start: {error}")
     except OperationalError as error:

@@ -13,7 +13,7 @@ from django.conf import settings
 from honcho.manager import Manager
 
 from ratings.errors import InputError
-from recsite.celery import app
+from recsite.celery import prepare_broker
 
 NAMES = ("web", "worker", "beat")
 WEB_THREADS = 4
@@ -31,7 +31,7 @@ def check_free(host: str, port: int) -> None:
 
 def run_all(host: str, port: int) -> int:
     """Until one of them stops, or Ctrl-C."""
-    _prepare_broker()
+    prepare_broker()
     manager = Manager()
     commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
     # A worker for each queue, so that an upload never waits for a training.
@@ -49,15 +49,8 @@ def become(name: str, host: str, port: int, processes: int) -> NoReturn:
     env = _build_environment()
     if name == "web" and processes > 1:  # where the processes pool their metrics
         env.setdefault("PROMETHEUS_MULTIPROC_DIR", tempfile.mkdtemp(prefix="recsite-metrics-"))
-    _prepare_broker()
+    prepare_broker()
     os.execve(sys.executable, _build_command(name, host, port, processes), env)
-
-
-def _prepare_broker() -> None:
-    if not settings.REDIS_URL:  # or the processes race to set up the embedded broker's file
-        with app.connection_for_write() as broker:
-            for queue in app.amqp.queues.values():
-                queue(broker.default_channel).declare()
 
 
 def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:

@@ -3,6 +3,7 @@ import re
 import sqlite3
 import urllib.error
 import zipfile
+from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
@@ -10,6 +11,17 @@ import pytest
 from tests import club
 from tests.sites import wait_for
 
+PREPARE_AT_ONCE = """
+import kombu.transport.sqlalchemy
+from multiprocessing import Process
+from recsite.celery import prepare_broker, settings
+for _ in range(5):
+    settings.BROKER_FILE.unlink()
+    rivals = [Process(target=prepare_broker) for _ in range(4)]
+    for action in (Process.start, Process.join):
+        list(map(action, rivals))
+    assert not any(rival.exitcode for rival in rivals)
+"""
 FILL = """
 from ratings.catalogue import store_items
 store_items([{"external_id": "a\\tb\\\\N", "title": "Ünï", "categories": ["c"], "aliases": ["x"]}])
@@ -132,6 +144,17 @@ def test_delivered_messages_are_pruned_from_the_embedded_broker(site):
     assert broker.execute("SELECT count(*) FROM kombu_message").fetchone()[0] >= 5
     site.manage("shell", "-c", "from recsite.tasks import *; tidy_up()")
     assert broker.execute("SELECT count(*) FROM kombu_message WHERE NOT visible").fetchone() == (0,)
+
+
+def test_the_embedded_broker_is_set_up_once_however_processes_start(site):
+    def list_queues():
+        with closing(sqlite3.connect(site.folder / "data/broker.sqlite3")) as broker:
+            return broker.execute("SELECT name FROM kombu_queue ORDER BY name").fetchall()
+
+    site.manage("migrate")
+    assert list_queues() == [("celery",), ("imports",)]
+    site.manage("shell", "-c", PREPARE_AT_ONCE)
+    assert list_queues() == [("celery",), ("imports",)]
 
 
 def test_up_copies_the_database_before_it_migrates(site):
