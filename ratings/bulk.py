@@ -1,6 +1,7 @@
 """Each database's fastest way to take many rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -9,6 +10,10 @@ from django.db import connection
 T = TypeVar("T")
 
 SQLITE_VALUES = 5000  # in one statement
+
+_PLAIN_INDEXES = """
+    SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'
+"""
 
 
 def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -40,3 +45,19 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                         copy.write_row(row)
             count += len(batch)
     return count
+
+
+@contextmanager
+def postponing_indexes(table: str) -> Iterator[None]:
+    """SQLite builds an index far faster than it adds to one. Use this inside a transaction."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(_PLAIN_INDEXES, [table])
+        indexes = dict(cursor.fetchall())
+        for name in indexes:
+            cursor.execute(f"DROP INDEX {connection.ops.quote_name(name)}")
+        yield
+        for definition in indexes.values():
+            cursor.execute(definition)

@@ -6,7 +6,7 @@ the one with the later timestamp, undated counting as earliest; failing that, th
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -14,8 +14,8 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Model
 
-from ratings.bulk import insert_rows, list_placeholders
-from ratings.models import Item, Revision
+from ratings.bulk import insert_rows, list_placeholders, postponing_indexes
+from ratings.models import Item, Rating, Revision
 
 # The rater's id, the item's id, the value on the site's scale, and Unix time.
 RatingRow = tuple[str, str, float | None, float | None]
@@ -109,8 +109,10 @@ class Staged:
             Item.objects.bulk_create(new_items, batch_size=1000, ignore_conflicts=True)
             run(f"SELECT count(*) - ({_COUNT_STORED}) FROM winners")
             (created,) = cursor.fetchone()
-            run(_UPSERT)
-            changed = _count_changes(cursor)
+            mostly_new = created > INLINE_ROWS and created > Rating.objects.count()
+            with postponing_indexes("ratings_rating") if mostly_new else nullcontext():
+                run(_UPSERT)
+                changed = _count_changes(cursor)
             if changed:
                 Revision.advance("ratings", *(["catalogue"] if new_items else []))
         created = min(created, changed)  # another writer may have stored the same row meanwhile

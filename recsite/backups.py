@@ -21,9 +21,9 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import IntegrityError, connection, transaction
 from django.db.models import DateTimeField, Model
 
-from ratings.bulk import batched, insert_rows
+from ratings.bulk import batched, insert_rows, postponing_indexes
 from ratings.errors import InputError
-from ratings.models import Category, Item, Rater, Revision
+from ratings.models import Category, Item, Rater, Rating, Revision
 from recsite.models import ApiKey
 
 FORMAT = 1
@@ -66,7 +66,7 @@ def restore_backup(path: Path, force: bool) -> dict[str, int]:
     try:
         # A zip is read from its end, which a pipe cannot offer.
         source = path if path.is_file() else io.BytesIO(path.read_bytes())
-        with zipfile.ZipFile(source) as archive, transaction.atomic():
+        with zipfile.ZipFile(source) as archive, _writing_in_bulk():
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] > FORMAT:
                 raise InputError(
@@ -75,7 +75,8 @@ def restore_backup(path: Path, force: bool) -> dict[str, int]:
                 )
             if not force and any(m.objects.exists() for m in (User, Item, Category, Rater, ApiKey)):
                 raise InputError("This site has data. To replace all of it, pass --force.")
-            return _replace_all(archive, manifest["tables"])
+            with postponing_indexes(Rating._meta.db_table):
+                return _replace_all(archive, manifest["tables"])
     except InputError:
         raise
     except _DAMAGE as error:
@@ -104,6 +105,14 @@ def _reading_consistently() -> Iterator[None]:
                 yield
             finally:
                 cursor.execute("ROLLBACK")
+
+
+@contextmanager
+def _writing_in_bulk() -> Iterator[None]:
+    """One transaction, whose references are checked once, at its end."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+        connection.check_constraints()
 
 
 def _replace_all(archive: zipfile.ZipFile, tables: dict[str, Any]) -> dict[str, int]:

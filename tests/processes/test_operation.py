@@ -49,11 +49,13 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(site, production, tmp
     expected, file = site.manage("shell", "-c", DESCRIBE).stdout, tmp_path / "backup.zip"
     assert "True {'ratings.change_item'} 9" in expected
     production.manage("migrate")
+    schema = site.sql("SELECT sql FROM sqlite_master ORDER BY name")
 
     for source, target in ((site, production), (production, site)):
         source.manage("backup", file)
         target.manage("restore", file, *(["--force"] if target is site else []))
         assert target.manage("shell", "-c", DESCRIBE).stdout == expected
+    assert site.sql("SELECT sql FROM sqlite_master ORDER BY name") == schema
 
     production.key = site.key
     production.run("web")
@@ -61,25 +63,30 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(site, production, tmp
     assert "Published" in production.manage("train").stdout
 
 
-def test_restore_refuses_data_a_newer_format_and_damage(site, tmp_path):
-    site.prepare(club.simulate())
-    good, newer, broken = (tmp_path / name for name in ("good", "newer", "broken"))
-    site.manage("backup", good)
+def test_restore_refuses_data_a_newer_format_and_damage(either, tmp_path):
+    either.prepare(club.simulate())
+    good = tmp_path / "good"
+    either.manage("backup", good)
     assert good.stat().st_mode & 0o077 == 0
-    with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"format": 99}))
-    with zipfile.ZipFile(good) as source, zipfile.ZipFile(broken, "w") as archive:
-        for name in source.namelist():
-            archive.writestr(name, b"" if name == "ratings.rating.jsonl" else source.read(name))
+
+    def alter(entry, change):
+        path = tmp_path / entry
+        with zipfile.ZipFile(good) as source, zipfile.ZipFile(path, "w") as archive:
+            for name in source.namelist():
+                data = source.read(name)
+                archive.writestr(name, change(data) if name == entry else data)
+        return [path, "--force"]
 
     for args, cause in [
         ([good], "--force"),
-        ([newer, "--force"], "Upgrade"),
-        ([broken, "--force"], "Nothing changed"),
+        (alter("manifest.json", lambda _: json.dumps({"format": 99})), "Upgrade"),
+        (alter("ratings.rating.jsonl", lambda _: ""), "0 of its 720 rows"),
+        (alter("ratings.rater.jsonl", lambda rows: rows.replace(b"[[", b"[[999")), "foreign key"),
     ]:
-        done = site.manage("restore", *args, check=False)
-        assert done.returncode and cause in done.stderr
-        assert site.sql("SELECT count(*) FROM ratings_rating") == [(720,)]
+        done = either.manage("restore", *args, check=False)
+        assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
+        rows = "ratings_rating JOIN ratings_rater ON ratings_rater.id = rater_id"
+        assert either.sql(f"SELECT count(*) FROM {rows}") == [(720,)]
 
 
 def test_production_settings_pass_the_deploy_check_and_work_behind_a_proxy(production):

@@ -2,6 +2,7 @@ import itertools
 import random
 
 import pytest
+from django.db import connection
 
 from ratings import merging
 from ratings.models import Item, Rater, Rating, Revision
@@ -79,3 +80,16 @@ def test_ids_are_compared_exactly():
 def test_signing_up_as_42_does_not_yield_user_42(django_user_model):
     store_ratings([("42", "a", 5, None)])
     assert not Rater.objects.of(django_user_model.objects.create_user("42")).ratings.exists()
+
+
+def test_a_first_import_leaves_every_index_in_place_even_if_it_fails(monkeypatch):
+    def list_indexes():
+        return connection.introspection.get_constraints(connection.cursor(), "ratings_rating")
+
+    before, rows = list_indexes(), [("u", str(item), 3, None) for item in range(5)]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(merging, "_count_changes", lambda cursor: 1 / 0)
+        store_ratings(rows)
+    assert (list_indexes(), len(stored())) == (before, 0)
+    store_ratings(rows)
+    assert (list_indexes(), len(stored())) == (before, 5)
