@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, transaction
 
 T = TypeVar("T")
 
@@ -49,11 +49,14 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
 
 @contextmanager
 def postponing_indexes(table: str) -> Iterator[None]:
-    """SQLite builds an index far faster than it adds to one. Use this inside a transaction."""
+    """Drop a table's non-unique indexes for the block: SQLite builds one faster than it adds to it.
+
+    If the block fails, the rollback brings them back.
+    """
     if connection.vendor != "sqlite":
         yield
         return
-    with connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.execute(_PLAIN_INDEXES, [table])
         indexes = dict(cursor.fetchall())
         for name in indexes:

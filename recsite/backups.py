@@ -110,6 +110,7 @@ def _reading_consistently() -> Iterator[None]:
 @contextmanager
 def _writing_in_bulk() -> Iterator[None]:
     """One transaction, whose references are checked once, at its end."""
+    # In this order: SQLite cannot turn the checks off inside a transaction.
     with connection.constraint_checks_disabled(), transaction.atomic():
         yield
         connection.check_constraints()

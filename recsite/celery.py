@@ -2,6 +2,7 @@ import os
 
 from celery import Celery
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "recsite.settings")
@@ -15,8 +16,16 @@ def prepare_broker() -> None:
     """Make the embedded broker's tables and queues, which its first users would race to do."""
     if settings.REDIS_URL:
         return
+    from sqlalchemy.exc import DatabaseError  # slow to load, and most commands never need it
+
     with settings.BROKER_FILE.with_suffix(".lock").open("w") as lock:
         locks.lock(lock, locks.LOCK_EX)
-        with app.connection_for_write() as broker:
-            for queue in app.amqp.queues.values():
-                queue(broker.default_channel).declare()
+        try:
+            with app.connection_for_write() as broker:
+                for queue in app.amqp.queues.values():
+                    queue(broker.default_channel).declare()
+        except DatabaseError as error:
+            raise ImproperlyConfigured(
+                f"{settings.BROKER_FILE}: {error.orig}. It holds none of your data, so you can "
+                "delete it while the site is stopped."
+            ) from error

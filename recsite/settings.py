@@ -2,7 +2,7 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
@@ -87,7 +87,7 @@ DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": T
 
 REDIS_URL = environment.read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
 BROKER_FILE = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"connect_args": {"timeout": 60}}
 if REDIS_URL:  # a request must not wait for a broker that is down: the sweep will send the job
     CELERY_BROKER_TRANSPORT_OPTIONS = {

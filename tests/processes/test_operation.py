@@ -154,14 +154,26 @@ def test_delivered_messages_are_pruned_from_the_embedded_broker(site):
 
 
 def test_the_embedded_broker_is_set_up_once_however_processes_start(site):
+    folder = site.env["RECSITE_DATA_DIR"] = site.folder / "my%20site; é? #1"
+
     def list_queues():
-        with closing(sqlite3.connect(site.folder / "data/broker.sqlite3")) as broker:
+        with closing(sqlite3.connect(folder / "broker.sqlite3")) as broker:
             return broker.execute("SELECT name FROM kombu_queue ORDER BY name").fetchall()
 
     site.manage("migrate")
     assert list_queues() == [("celery",), ("imports",)]
     site.manage("shell", "-c", PREPARE_AT_ONCE)
     assert list_queues() == [("celery",), ("imports",)]
+    assert list(site.folder.iterdir()) == [folder]
+
+
+def test_a_damaged_broker_is_named(site):
+    site.manage("migrate")
+    (site.folder / "data/broker.sqlite3").write_text("not a database" * 100)
+    for command in (["migrate"], ["start", "worker"]):
+        done = site.manage(*command, check=False)
+        assert done.returncode and "Traceback" not in done.stderr
+        assert "broker.sqlite3: file is not a database" in done.stderr
 
 
 def test_up_copies_the_database_before_it_migrates(site):
