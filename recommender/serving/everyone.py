@@ -35,9 +35,8 @@ def recommend_briefly(
 
 def _read_crowd(snapshot: Snapshot, rater_ids: list[int]) -> Crowd:
     def read(model: type[Rating | Dismissal], **dtypes: type) -> list[Array]:
-        rows = model.objects.filter(rater__id__range=(rater_ids[0], rater_ids[-1])).order_by(
-            "rater"
-        )
+        rows = model.objects.filter(rater__id__range=(rater_ids[0], rater_ids[-1]))
+        rows = rows.order_by("rater_id", "item_id")  # as in one person's history
         raters, item_ids, *rest = read_columns(rows, rater_id=np.int64, item_id=np.int64, **dtypes)
         items = snapshot.catalogue.index.locate(item_ids)
         known = (items >= 0) & np.isin(raters, rater_ids)  # either may be newer than this listing

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -49,7 +50,9 @@ class Person:
         return Person(list({row[0]: row for row in rows}.values()), self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
-        columns = np.fromiter(chain.from_iterable(self.ratings), float).reshape(-1, 3).T
+        """In the order of the items' keys, because the order of a sum decides its last digit."""
+        rows = sorted(self.ratings, key=itemgetter(0))
+        columns = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T
         items = snapshot.catalogue.index.locate(columns[0])
         history = History(items, to_levels(columns[1], snapshot.scale), columns[2])
         return history if items.min(initial=0) == 0 else history.select(items >= 0)

@@ -118,3 +118,9 @@ def test_the_command_writes_the_lists_that_the_site_shows(
     query = Query(3, category_ids=Category.objects.ids_of([f.split("=")[1] for f in filters]))
     expected = ids(recommend(Person.find("member7"), query).results)
     assert [row["item"] for row in brief if row["user"] == "member7"] == expected
+
+
+def test_a_list_does_not_depend_on_the_order_in_which_ratings_are_read(trained):
+    for rater in Rater.objects.all()[:20]:
+        person = Person.load(rater.pk)
+        assert recommend(Person(person.ratings[::-1]), Query()) == recommend(person, Query())
