@@ -109,8 +109,8 @@ class Staged:
             Item.objects.bulk_create(new_items, batch_size=1000, ignore_conflicts=True)
             run(f"SELECT count(*) - ({_COUNT_STORED}) FROM winners")
             (created,) = cursor.fetchone()
-            # The first test spares small writes the count.
-            mostly_new = created > INLINE_ROWS and created > Rating.objects.count()
+            # The slice stops the count early on a large site.
+            mostly_new = created > INLINE_ROWS and created > Rating.objects.all()[:created].count()
             with postponing_indexes("ratings_rating") if mostly_new else nullcontext():
                 run(_UPSERT)
                 changed = _count_changes(cursor)
