@@ -77,14 +77,16 @@ def test_restore_refuses_data_a_newer_format_and_damage(either, tmp_path):
                 archive.writestr(name, change(data) if name == entry else data)
         return [path, "--force"]
 
-    for args, cause in [
+    for args, *phrases in [
         ([good], "--force"),
         (alter("manifest.json", lambda _: json.dumps({"format": 99})), "Upgrade"),
-        (alter("ratings.rating.jsonl", lambda _: ""), "0 of its 720 rows"),
+        (alter("ratings.rating.jsonl", lambda _: ""), "0 of its 720 rows", "Nothing changed"),
         (alter("ratings.rater.jsonl", lambda rows: rows.replace(b"[[", b"[[999")), "foreign key"),
     ]:
         done = either.manage("restore", *args, check=False)
-        assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
+        assert done.returncode and "Traceback" not in done.stderr
+        assert all(phrase in done.stderr for phrase in phrases), done.stderr
+        assert either.sql("SELECT count(*) FROM ratings_rating") == [(720,)]
         rows = "ratings_rating JOIN ratings_rater ON ratings_rater.id = rater_id"
         assert either.sql(f"SELECT count(*) FROM {rows}") == [(720,)]
 
