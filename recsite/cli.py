@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
@@ -16,6 +17,7 @@ def main() -> None:
     # Work is shared out in larger pieces than BLAS could, and its idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # commands make millions of rows, and few cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to tidy up, as after Ctrl-C
     command = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         # Settings read the data folder, so it must be chosen and made before Django starts.

@@ -61,6 +61,7 @@ def _start(work: Callable[[Any], Any], processes: list[Process]) -> Connection:
 
 def _serve(work: Callable[[Any], Any], pipe: Connection, parents_end: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     parents_end.close()
     with suppress(EOFError, OSError):
         while True:

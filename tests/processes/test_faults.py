@@ -1,6 +1,7 @@
 """Real processes, killed and cut off at bad moments."""
 
 import itertools
+import signal
 import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -85,6 +86,25 @@ def test_a_worker_killed_while_importing_is_replaced_and_nobody_sees_half(either
 
     assert seen == {1, 300_001}
     assert either.sql("SELECT status, attempts FROM ratings_upload") == [("done", 2)]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_command_spares_the_earlier_file_and_leaves_no_draft(production, stop):
+    production.prepare([("u", "i", 3)])
+    target = production.folder / "out/earlier"
+    target.parent.mkdir()
+    target.write_text("earlier")
+    for command in (["backup"], ["export_ratings", "--output"], ["recommend", "--all", "--output"]):
+        with psycopg.connect(production.env["DATABASE_URL"]) as blocker:
+            blocker.execute("LOCK ratings_rating")
+            process = production.start(MANAGE, *command, target)
+            wait_for(lambda: count(production, "pg_locks WHERE NOT granted"))
+            assert len(list(target.parent.iterdir())) == 2
+            process.send_signal(stop)
+            assert process.wait(20) == 130
+
+        assert [path.read_text() for path in target.parent.iterdir()] == ["earlier"]
+    assert "Traceback" not in production.log.read_text()
 
 
 def test_every_acknowledged_rating_survives_killing_the_web_server(either):
