@@ -87,7 +87,7 @@ class Site:
             connection = psycopg.connect(url, autocommit=True)
         else:
             connection = sqlite3.connect(
-                self.folder / "data/recsite.sqlite3", 60, isolation_level=None
+                self.folder / "data/recsite.sqlite3", timeout=60, isolation_level=None
             )
         with closing(connection):
             cursor = connection.execute(statement)

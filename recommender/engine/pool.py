@@ -5,11 +5,13 @@ outlive a parent that is killed. With a pipe each, either side sees the other's 
 """
 
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing import Pipe, Process
+from multiprocessing import Pipe, get_context
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from recommender.engine import THREADS
@@ -17,10 +19,13 @@ from recommender.engine import THREADS
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# A fork shares the model's memory, where Python 3.14's default would send each process a copy.
+_CONTEXT: Any = get_context("fork" if sys.platform == "linux" else None)
+
 
 def map_in_processes(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
     """In order, reading one task ahead. Each process is given `work` only once."""
-    processes: list[Process] = []
+    processes: list[BaseProcess] = []
     busy: deque[Connection] = deque()
     try:
         for task in tasks:
@@ -50,10 +55,10 @@ def _expecting_answers() -> Iterator[None]:
         raise ChildProcessError("A process was lost, perhaps for lack of memory.") from error
 
 
-def _start(work: Callable[[Any], Any], processes: list[Process]) -> Connection:
+def _start(work: Callable[[Any], Any], processes: list[BaseProcess]) -> Connection:
     ours, theirs = Pipe()
     with theirs:
-        process = Process(target=_serve, args=(work, theirs, ours), daemon=True)
+        process = _CONTEXT.Process(target=_serve, args=(work, theirs, ours), daemon=True)
         process.start()
     processes.append(process)
     return ours
