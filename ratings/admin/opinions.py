@@ -35,6 +35,12 @@ class RaterForm(forms.ModelForm):
         account, holder = self.cleaned_data["username"], self.instance.account
         if holder and account and account != holder:
             raise forms.ValidationError(f"These are {holder}'s ratings. Clear this field first.")
+        theirs = account and Rater.objects.filter(account=account).first()
+        if theirs and theirs != self.instance and not theirs.is_made_for_account:
+            raise forms.ValidationError(
+                f"{account} already has the rater {theirs}. Clear that rater's account first: "
+                f"all its ratings will stay with it, also those that {account} added."
+            )
         return account
 
 

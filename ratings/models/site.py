@@ -4,6 +4,7 @@ import math
 import secrets
 from typing import Any, Self
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import F, Q
 
@@ -41,6 +42,11 @@ class Scale(Singleton):
     def __str__(self) -> str:
         return f"{self.minimum:g} to {self.maximum:g}"
 
+    def clean(self) -> None:
+        # A form skips the constraint once the ends are read-only.
+        if self.step <= 0:
+            raise ValidationError({"step": "The step must exceed zero."})
+
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read MIN:MAX or MIN:MAX:STEP."""
@@ -62,9 +68,14 @@ class Scale(Singleton):
 
     @property
     def choices(self) -> list[float]:
-        """The values that the rating control offers: at most 21, and always both ends."""
-        steps = min(max(round(self.span / self.step), 1), 20)
-        return [round(self.minimum + self.span * n / steps, 9) for n in range(steps + 1)]
+        """The values that the rating control offers: both ends, and up to 19 between them.
+
+        Those lie whole steps below the maximum, so 1 to 100 offers 1, 5, 10, 15 and so on.
+        """
+        steps = max(round(self.span / self.step, 6), 1)
+        stride = math.ceil(steps / 20)
+        downwards = range(0, math.ceil(steps), stride)
+        return [self.minimum, *(round(self.maximum - n * self.step, 9) for n in downwards[::-1])]
 
     def round(self, value: float) -> float:
         """The nearest choice. A rating converted from another scale may fall between two."""

@@ -163,6 +163,21 @@ def test_a_rating_is_edited_within_the_scale_which_is_then_fixed(admin_client):
     assert 'name="maximum"' not in admin_client.get("/admin/ratings/scale/", follow=True).text
 
 
+def test_an_account_is_not_moved_to_another_history_unawares(admin_client, owner):
+    Rater.objects.create(external_id="first", account=owner)
+    page = f"/admin/ratings/rater/{Rater.objects.create(external_id='second').pk}/change/"
+    response = admin_client.post(page, {"external_id": "second", "username": "owner"})
+    assert "owner already has the rater first" in response.text
+    assert Rater.objects.of(owner).external_id == "first"
+
+
+@pytest.mark.parametrize("step", ["0", "-1", "", "nan"])
+def test_a_bad_step_is_explained_once_the_ends_are_fixed(admin_client, step):
+    store_ratings([("u", "a", 5, None)])
+    page = admin_client.get("/admin/ratings/scale/").url
+    assert admin_client.post(page, {"step": step}).context["errors"]
+
+
 def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
     shown = admin_client.post("/admin/recsite/apikey/add/", {"name": "shop", "rate_limit": 9}).text
     secret = re.search(r"rs_[\w-]{43}", shown)[0]
