@@ -19,6 +19,7 @@ from ratings.importing.tables import Source, parse_column_names
 from ratings.models import Scale
 
 NOT_MIGRATED = "The database is not set up for this version. Run `migrate` first."
+STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"))  # /dev/stdout may lead to a log's open file
 
 
 class SiteCommand(BaseCommand):
@@ -40,7 +41,7 @@ class SiteCommand(BaseCommand):
 
     def write_csv(self, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Write the file whole or not at all, so that a failure spares an earlier one."""
-        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        with replacing(path) as draft, draft.open("a", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(header)
             writer.writerows(rows)
@@ -126,21 +127,28 @@ def show_progress(unit: str) -> Iterator[Callable[..., None]]:
         yield advance
 
 
-def check_writable(path: Path) -> None:
+def check_writable(path: Path, *inputs: Path | None) -> None:
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+    if path.is_file() and any(read and read.exists() and read.samefile(path) for read in inputs):
+        raise InputError(f"Writing {path} would overwrite the file that is being read.")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that takes the path's place once the block has succeeded."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield an empty draft that takes the path's place once the block has succeeded.
+
+    It is no more open to others than the file that it replaces. A stream is yielded itself.
+    """
     check_writable(path)
-    if path.exists() and not path.is_file():  # such as /dev/stdout
+    if path.parent in STREAM_FOLDERS or (path.exists() and not path.is_file()):
         yield path
         return
     target = path.resolve()
     draft = target.with_name(f".partial-{target.name}")
     try:
+        draft.unlink(missing_ok=True)
+        draft.touch(mode & target.stat().st_mode | 0o200 if target.exists() else mode)
         yield draft
         draft.replace(target)
     finally:

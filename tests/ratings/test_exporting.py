@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from django.core.management import CommandError
 
 from ratings.catalogue import store_items
 from ratings.models import Item, Rater, Rating, Scale
@@ -51,3 +52,26 @@ def test_an_export_is_read_back_without_loss(manage, tmp_path, seed):
     for kind in ("items", "ratings"):
         manage(f"import_{kind}", tmp_path / kind)
     assert describe_site() == before
+
+
+def test_an_export_stays_as_private_as_the_file_it_replaces(manage, write):
+    path = write("earlier")
+    path.chmod(0o600)
+    write("left by a crash", ".partial-file.csv")
+    manage("export_items", "--output", path)
+    assert path.read_text().startswith("item,") and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_export_to_an_open_log_adds_to_it(manage, write):
+    path = write("earlier\n")
+    with path.open("a") as log:
+        manage("export_items", "--output", f"/dev/fd/{log.fileno()}")
+    assert path.read_text().startswith("earlier\nitem,")
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_a_command_never_writes_over_what_it_reads(manage, write, command):
+    path = write("user,item\n")
+    with pytest.raises(CommandError, match="overwrite"):
+        manage(command, path, "--output", path)
+    assert path.read_text() == "user,item\n"

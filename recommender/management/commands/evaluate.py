@@ -42,7 +42,7 @@ class Command(ReadingCommand):
         if not 1 <= limit <= 1000:
             raise InputError("--limit must be between 1 and 1000.")
         for path in filter(None, [output, chart]):
-            check_writable(path)
+            check_writable(path, options["file"], options["items"])
         if chart and chart.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError("A chart's name must end in .png, .svg or .pdf.")
         if chart and not find_spec("matplotlib"):

@@ -10,7 +10,7 @@ from ratings.errors import InputError
 from ratings.importing.report import Report
 from ratings.importing.rows import RATINGS
 from ratings.importing.tables import open_table
-from ratings.management.base import ReadingCommand
+from ratings.management.base import ReadingCommand, check_writable
 from ratings.models import Item, Rater
 from ratings.text import check_id
 from recommender.serving.people import Person
@@ -30,8 +30,7 @@ class Command(ReadingCommand):
         parser.add_argument("--output", type=Path, metavar="FILE", required=True)
 
     def handle(self, output: Path, **options: Any) -> None:
-        if output.resolve() == options["file"].resolve():
-            raise InputError("--output would overwrite the file that is being read.")
+        check_writable(output, options["file"])
         snapshot = current_snapshot()
         if snapshot.number is None:
             raise InputError("There is no model yet. Run `train` first.")

@@ -14,7 +14,7 @@ from recommender.serving.people import Person
 
 HEADER = ["user", "item", "rank", "score", "title", "source"]
 DETAILS = ["because", "predicted_rating"]
-FALLBACKS = {
+SOURCES = {
     "network": "from their ratings as a whole",
     "popular": "popular",
     "category": "in a category that they like",
@@ -56,7 +56,7 @@ class Command(SiteCommand):
         width = max((len(result.item.title) for result in results), default=0)
         for rank, result in enumerate(results, start=1):
             titles = "; ".join(reason.item.title for reason in result.because)
-            why = f"because of {titles}" if titles else FALLBACKS[result.source]
+            why = f"because of {titles}" if titles else SOURCES[result.source]
             stars = f"{result.prediction.rating:4.1f}★  " if result.prediction else ""
             self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 

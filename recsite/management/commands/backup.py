@@ -14,7 +14,6 @@ class Command(SiteCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, file: Path, **options: Any) -> None:
-        with replacing(file) as draft:
-            draft.touch(mode=0o600)  # it holds password hashes
+        with replacing(file, mode=0o600) as draft:  # it holds password hashes
             counts = write_backup(draft)
         self.stderr.write(f"Backed up {describe(counts)}.", style_func=str)  # FILE may be stdout
