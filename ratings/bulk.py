@@ -1,11 +1,13 @@
-"""Each database's fastest way to take many rows."""
+"""Writing many rows at once, in each database's fastest way."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
+from django.db.models import Model
 
 T = TypeVar("T")
 
@@ -14,6 +16,16 @@ SQLITE_VALUES = 5000  # in one statement
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'
 """
+
+
+@dataclass
+class Counts:
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
 
 
 def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -45,6 +57,15 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                         copy.write_row(row)
             count += len(batch)
     return count
+
+
+def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Counts:
+    """Make sure that there is a row for each value of a unique field."""
+    rows = model._default_manager
+    known = rows.filter(**{f"{field}__in": values}).values_list(field, flat=True)
+    new = sorted(set(values) - set(known))
+    rows.bulk_create([model(**{field: value}) for value in new], ignore_conflicts=True)
+    return Counts(created=len(new), unchanged=len(values) - len(new))
 
 
 @contextmanager

@@ -8,9 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ratings.bulk import batched
+from ratings.bulk import Counts, batched, create_missing
 from ratings.errors import InputError
-from ratings.merging import Counts, create_missing
 from ratings.models import Alias, Category, Item, Revision
 from ratings.text import check_id
 
@@ -81,6 +80,13 @@ def unassign(category: Category, items: QuerySet[Item]) -> None:
 
 
 @transaction.atomic
+def rename_category(category: Category, name: str) -> None:
+    if name != category.name:
+        Category.objects.filter(pk=category.pk).update(name=name)
+        Revision.advance("catalogue")
+
+
+@transaction.atomic
 def merge_categories(categories: Sequence[Category], into: Category) -> None:
     others = [category.pk for category in categories if category != into]
     assign(into, Membership.objects.filter(category__in=others).values_list("item_id", flat=True))
@@ -96,7 +102,7 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
         item = items.setdefault(external_id, Item(external_id=external_id))
         values = {name: record[name] for name in FIELDS if name in record}
         if item.pk is None or any(getattr(item, name) != values[name] for name in values):
-            vars(item).update(values, id=None)  # the upsert finds the row by its external id
+            vars(item).update(values)  # with its key, or the upsert would use up a new one
             item.refresh_search_key()
             dirty.append(item)
     Item.objects.bulk_create(

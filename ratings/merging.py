@@ -12,9 +12,8 @@ from itertools import chain, islice
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Model
 
-from ratings.bulk import insert_rows, list_placeholders, postponing_indexes
+from ratings.bulk import Counts, insert_rows, list_placeholders, postponing_indexes
 from ratings.models import Item, Rating, Revision
 
 # The rater's id, the item's id, the value on the site's scale, and Unix time.
@@ -65,16 +64,6 @@ _UPSERT = f"""
         AND (coalesce(excluded.value, -1e300), coalesce(excluded."timestamp", -1e300))
             <> (coalesce(stored.value, -1e300), coalesce(stored."timestamp", -1e300))
 """
-
-
-@dataclass
-class Counts:
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
 
 
 @dataclass
@@ -148,15 +137,6 @@ def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
 def rank_claim(value: float | None, moment: float | None) -> tuple[bool, float]:
     """The same precedence for rows that are not stored: a stable sort puts the winner last."""
     return value is not None, -math.inf if moment is None else moment
-
-
-def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Counts:
-    """Make sure that there is a row for each value of a unique field."""
-    rows = model._default_manager
-    known = rows.filter(**{f"{field}__in": values}).values_list(field, flat=True)
-    new = sorted(set(values) - set(known))
-    rows.bulk_create([model(**{field: value}) for value in new], ignore_conflicts=True)
-    return Counts(created=len(new), unchanged=len(values) - len(new))
 
 
 def _count_changes(cursor: Any) -> int:

@@ -52,7 +52,8 @@ def perform(upload_id: int) -> None:
     def commit(**fields: Any) -> Iterator[None]:
         with finishing(upload):
             yield
-            outcome = {"rejected": report.rejected, "rejections": report.rejections}
+            rejections = [r._replace(cause=_reword(r.cause, upload)) for r in report.rejections]
+            outcome = {"rejected": report.rejected, "rejections": rejections}
             Upload.objects.filter(pk=upload.pk).update(
                 **outcome, **fields or {"report": report.summary}
             )
@@ -65,7 +66,8 @@ def perform(upload_id: int) -> None:
         try:
             _import(upload, path, report, commit)
         except InputError as error:  # another attempt would fare no better
-            with commit(status=Status.FAILED, error=_reword(str(error).replace(f"{folder}/", ""))):
+            message = _reword(str(error).replace(f"{folder}/", ""), upload)
+            with commit(status=Status.FAILED, error=message):
                 pass
 
 
@@ -78,9 +80,11 @@ def prune() -> None:
     Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
-def _reword(message: str) -> str:
-    """The reader's advice names the commands' options. The form has a field for each."""
+def _reword(message: str, upload: Upload) -> str:
+    """The reader's advice names the commands' options. Only staff have a field for each."""
     pattern = r"--(skip-invalid|scale|column|date-order|encoding)"
+    if upload.kind == Upload.Kind.HISTORY:
+        return re.sub(rf"[.,;] [\w ]*{pattern}", "", message)
     return re.sub(pattern, lambda match: f"“{match[1].replace('-', ' ').capitalize()}”", message)
 
 

@@ -1,4 +1,4 @@
-"""The one way in which opinions change, for pages, the API and importers alike."""
+"""Changes to opinions, for pages, the API and the admin alike."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from ratings.bulk import Counts
 from ratings.errors import InputError
-from ratings.merging import Counts, RatingRow, stage
+from ratings.merging import RatingRow, stage
 from ratings.models import Dismissal, Item, Rater, Rating, Revision, Scale
 
 CLOCK_TOLERANCE = 60  # seconds by which a client's clock may run ahead of ours
@@ -53,6 +54,14 @@ def erase(rows: QuerySet[Any]) -> int:
     if deleted:
         Revision.advance("ratings")
     return deleted
+
+
+@transaction.atomic
+def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) -> None:
+    """Go back to an earlier value and time, or to no rating, whatever has come since."""
+    erase(rater.ratings.filter(item=item))
+    if said:
+        store_ratings([(rater.external_id, item.external_id, said[0], said[1])])
 
 
 def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:

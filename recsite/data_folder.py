@@ -34,7 +34,7 @@ def has_secret_key() -> bool:
 
 
 def switch_to_demo() -> None:
-    """Point this process and its children away from everything that the real site uses."""
+    """Point this process and its children away from the real site's data and servers."""
     create()
     os.environ["RECSITE_DATA_DIR"] = str(locate() / "demo")
     os.environ["RECSITE_DEMO"] = "true"

@@ -1,6 +1,6 @@
 """Imports validate and stage first, then store in one transaction: a bad file changes nothing."""
 
-from collections import deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -41,8 +41,29 @@ def _validate_items(
     table: Table, parse: Callable[[list[str]], ItemRecord], report: Report
 ) -> Iterator[ItemRecord]:
     """Read the file once to check it, and return a second reading of its good rows."""
-    deque(report.read(table, parse), maxlen=0)
-    return Report(skip_invalid=True).read(table, parse)
+    row_counts = Counter(record["external_id"] for record in report.read(table, parse))
+    if repeated := sum(count > 1 for count in row_counts.values()):
+        report.notes.append(
+            f"Items with several rows: {repeated:,}. Their categories and aliases were joined; "
+            "in other columns the last value counts."
+        )
+    return _join_repeats(Report(skip_invalid=True).read(table, parse), row_counts)
+
+
+def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> Iterator[ItemRecord]:
+    """Yield one record an item. A database's export often has a row for each category."""
+    unfinished: dict[str, ItemRecord] = {}
+    for record in records:
+        id_ = record["external_id"]
+        joined = unfinished.setdefault(id_, {})
+        for key, value in record.items():
+            if isinstance(value, list):
+                joined.setdefault(key, []).extend(value)
+            elif value not in ("", None) or key not in joined:
+                joined[key] = value
+        row_counts[id_] -= 1
+        if row_counts[id_] <= 0:
+            yield unfinished.pop(id_)
 
 
 def _import_rated(

@@ -2,9 +2,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from ratings.bulk import Counts
 from ratings.errors import InputError
 from ratings.importing.tables import Table
-from ratings.merging import Counts
 
 T = TypeVar("T")
 

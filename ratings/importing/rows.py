@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from django.utils.text import camel_case_to_spaces
+
 from ratings.catalogue import ItemRecord, check_item
 from ratings.errors import InputError
 from ratings.importing.cells import (
@@ -33,7 +35,10 @@ RATINGS = Layout(
     spellings={
         "user": _USER,
         "item": f"{_ITEM} {_THING}",
-        "rating": "rating ratings stars score bookrating userrating myrating yourrating overall",
+        "rating": (
+            "rating ratings stars score bookrating userrating myrating yourrating overall "
+            "ratingvalue starrating reviewrating reviewscore"
+        ),
         "timestamp": (
             "timestamp time date datetime ratedat daterated ratingdate reviewdate createdat "
             "unixreviewtime invoicedate orderdate purchasedate ts"
@@ -58,8 +63,10 @@ ITEMS = Layout(
     },
     required=["item"],
     positional=["item", "title", "categories"],
+    nouns=_THING.split(),
 )
 
+_RATING_WORD = re.compile(r"(?<![a-z])(rating|star|score)s?(?![a-z])")
 _NO_CATEGORY = "(no genres listed)"
 _ITEM_READERS: dict[str, Callable[[str], Any]] = {
     "categories": read_list,
@@ -96,6 +103,10 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     """Values are checked against the file's declared scale and converted to the site's."""
     user, item = table.positions["user"], table.positions["item"]
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
+    if rating is None:
+        _refuse_unread_ratings(table)
+    scale = table.positions.get("scale")
+    first_scale = str(find_scale(table)) if scale is not None else ""
     read_time = TimeReader(
         table.source.date_order, lambda: (row[table.positions["timestamp"]] for _, row in table)
     )
@@ -110,7 +121,14 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         except InputError as error:
             raise InputError(f"{error}; if the file has another, give it with --scale") from None
 
+    @lru_cache(maxsize=1000)
+    def check_scale(text: str) -> None:
+        if text.strip() and str(Scale.parse(text)) != first_scale:
+            raise InputError(f"the scale {text!r} is not the first row's; import it separately")
+
     def parse(cells: list[str]) -> RatingRow:
+        if scale is not None:
+            check_scale(cells[scale])
         return (
             check_id(cells[user], "user"),
             check_id(cells[item], "item"),
@@ -119,3 +137,13 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         )
 
     return parse
+
+
+def _refuse_unread_ratings(table: Table) -> None:
+    """Read as purchases, they would all count as likes."""
+    for name in table.ignored:
+        if _RATING_WORD.search(camel_case_to_spaces(name)):
+            raise InputError(
+                f"Does the column {name!r} hold the ratings? If so, name it with "
+                "--column rating=HEADER. If the rows are purchases, remove it."
+            )

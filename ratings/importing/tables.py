@@ -36,6 +36,7 @@ class Layout:
     spellings: Mapping[str, str]  # each column's header names, simplified, likeliest first
     required: Sequence[str]
     positional: Sequence[str] = ()  # the order of the columns in a file with no header
+    nouns: Sequence[str] = ()  # header names that are common values too
 
 
 @dataclass
@@ -168,7 +169,8 @@ def open_table(source: Source, layout: Layout) -> Table:
     wanted = [source.columns.get(name, name) for name in {*layout.required, *source.columns}]
     raise InputError(
         f"{source.path.name} has no header with the columns {', '.join(sorted(wanted))}. "
-        f"It starts {first[:80]!r}. Name a column with --column {layout.required[0]}=HEADER."
+        f"It starts {first[:80]!r}. "
+        f"Add a header, or name a column with --column {layout.required[0]}=HEADER."
     )
 
 
@@ -183,7 +185,8 @@ def find_header(source: Source, layout: Layout) -> Table | None:
                 continue
             # One known word among or below numbers is a value, as in `7,Alien,Film`.
             so_far = (cell for text in head[:number] for cell in _split_line(text, separator))
-            if len(positions) > 1 or source.columns or not any(map(is_number, so_far)):
+            stands_alone = len(positions) == 1 and any(map(is_number, so_far))
+            if source.columns or not (stands_alone or _may_be_values(header, positions, layout)):
                 padded = any(name != name.strip() for name in header[1:])
                 tables += [Table(source, separator, positions, len(header), header, number, padded)]
     if not tables:
@@ -209,6 +212,11 @@ def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict
     return positions
 
 
+def _may_be_values(header: list[str], positions: dict[str, int], layout: Layout) -> bool:
+    """As in `A1,Dune,Book`, whose only known word is a category."""
+    return all(n and simplify(header[n]) in layout.nouns for n in positions.values())
+
+
 def _without_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
     lines = [line for line in head if line.strip()]
     separator = max(SEPARATORS, key=lambda s: sum(s in line for line in lines))
@@ -225,10 +233,13 @@ def _without_header(source: Source, layout: Layout, head: list[str]) -> Table | 
 
 def _is_header(first: list[str], rest: list[list[str]], layout: Layout) -> bool:
     """Tell a header that we do not understand from a first row of data."""
+    known = _locate(first, layout, {})
     if any(map(is_number, first)):
-        return len(_locate(first, layout, {})) > 1
-    if _locate(first, layout, {}) or (rest and all(any(map(is_number, row)) for row in rest)):
+        return len(known) > 1 and not _may_be_values(first, known, layout)
+    if rest and all(any(map(is_number, row)) for row in rest):
         return True
+    if known:
+        return not (_may_be_values(first, known, layout) and re.search(r"\d", first[0]))
     return not re.search(r"\d", "".join(first)) and bool(re.search(r"\d", "".join(chain(*rest))))
 
 

@@ -62,7 +62,8 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
             members[name].add(position)
     with stage(Report().read(ratings, rating_parser(ratings, scale, scale))) as staged:
         user_ids, item_ids, values, times = zip(*staged.read(), strict=True)
-    users = np.unique(user_ids, return_inverse=True)[1]
+    numbers = {user_id: number for number, user_id in enumerate(sorted(set(user_ids)))}
+    users = np.array([numbers[user_id] for user_id in user_ids])
     rated = np.array([positions[item_id] for item_id in item_ids])
     levels = to_levels(np.array(values, float), scale)
     matrix = RatingMatrix.build(users, rated, levels, np.array(times, float), len(positions))

@@ -15,8 +15,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ratings.merging import Counts
-from ratings.models import Rater
+from ratings.bulk import Counts
+from ratings.models import Item, Rater
+from ratings.models.catalogue import ItemQuerySet
 from recsite.api.errors import ErrorSerializer
 from recsite.api.fields import MAX_BATCH, StrictSerializer
 
@@ -65,6 +66,11 @@ class ApiView(APIView):
         """The signed-in person's, or None for a key."""
         user = self.request.user
         return Rater.objects.of(user) if user.is_authenticated else None
+
+    @property
+    def known_items(self) -> ItemQuerySet:
+        """To a person, a hidden item does not exist."""
+        return Item.objects.visible() if self.own_rater else Item.objects.all()
 
     def choose_user(self, named: str | None) -> str | None:
         """A key acts for any user. A person is always themselves."""

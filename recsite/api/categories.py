@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from ratings import catalogue
-from ratings.merging import create_missing
+from ratings.bulk import create_missing
 from ratings.models import Category
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import StrictSerializer
@@ -57,7 +57,7 @@ class OneCategory(ApiView):
         name = self.read_object(CategoryInput).get("name", id)
         if name != id and Category.objects.filter(name=name).exists():
             raise serializers.ValidationError({"name": "Another category has this name."})
-        Category.objects.filter(pk=category.pk).update(name=name)
+        catalogue.rename_category(category, name)
         return Response(_show(name))
 
     @endpoint("delete_category", {204: None})

@@ -69,8 +69,7 @@ class ItemView(ApiView):
 
     @property
     def items(self) -> QuerySet[Item]:
-        items = Item.objects.visible() if self.own_rater else Item.objects.all()
-        return items.prefetch_related("categories", "aliases")
+        return self.known_items.prefetch_related("categories", "aliases")
 
     def show(self, external_id: str) -> Any:
         return ItemSerializer(get_object_or_404(self.items, external_id=external_id)).data

@@ -104,7 +104,7 @@ class ListView(ApiView):
         return Person.find(self.choose_user(query.get("user")))
 
     def find_items(self, ids: list[str]) -> list[int]:
-        keys = (Item.objects.visible() if self.own_rater else Item.objects.all()).keys_of(ids)
+        keys = self.known_items.keys_of(ids)
         if unknown := set(ids) - set(keys):
             raise NotFound(f"There is no item {min(unknown)!r}.")
         return [keys[id_] for id_ in ids]
@@ -127,7 +127,7 @@ class Recommendations(ListView):
                 {min(twice): "Give it in the body or the query, not both."}
             )
         rows = body["ratings"]
-        keys = Item.objects.keys_of({row["item"] for row in rows})
+        keys = self.known_items.keys_of({row["item"] for row in rows})
         unknown: dict[Any, Any] = {
             n: {"item": [f"There is no item {row['item']!r}."]}
             for n, row in enumerate(rows)
@@ -141,8 +141,8 @@ class Recommendations(ListView):
             for row in rows
             if row["item"] in keys
         ]
-        stored = self.load_person(query) if "user" in query else Person()
-        return _respond(lists.recommend(stored.supposing(basket), _to_query(query | body)))
+        person = self.load_person(query).supposing(basket)
+        return _respond(lists.recommend(person, _to_query(query | body)))
 
 
 class Popular(ListView):

@@ -10,7 +10,7 @@ from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
 from ratings import writing
-from ratings.merging import create_missing
+from ratings.bulk import create_missing
 from ratings.models import Dismissal, Item, Rater, Rating, Scale
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import IdField, QueryIdField, RatingField, StrictSerializer, TimeField
@@ -73,12 +73,12 @@ class OpinionView(ApiView):
         """Return the rows to store, each with its user, and how many were skipped."""
         if unknown_items == "create" and self.own_rater:
             raise PermissionDenied("Creating items needs an API key.")
-        items = Item.objects.visible() if self.own_rater else Item.objects.all()
         unknown: set[str] = set()
 
         def check(rows: dict[int, dict[str, Any]]) -> dict[int, dict[str, str]]:
-            named = {row["item"] for row in rows.values()}
-            unknown.update(() if unknown_items == "create" else named - set(items.keys_of(named)))
+            if unknown_items != "create":
+                named = {row["item"] for row in rows.values()}
+                unknown.update(named - set(self.known_items.keys_of(named)))
             faults: dict[int, dict[str, str]] = defaultdict(dict)
             for position, row in rows.items():
                 row["user"] = self.choose_user(row.get("user"))

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from ratings.merging import create_missing
+from ratings.bulk import create_missing
 from ratings.models import Rater
 from ratings.writing import erase
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored

@@ -58,6 +58,7 @@ SAVED_AS = {
     "two files joined": ("\ufeff" + CLEAN) * 2,
     "two padded files joined": CLEAN.replace(",", ", ") * 2,
     "a personal header": CLEAN.replace(HEADER, "User,Film,My Rating,Date Rated\n"),
+    "a database's header": CLEAN.replace(HEADER, "user_id,item_id,rating_value,created_at\n"),
 }
 
 
@@ -169,6 +170,72 @@ def test_guesses_about_a_file_are_reported(manage, write):
 def test_a_word_like_film_is_not_always_the_id_column(manage, write, content):
     manage("import_items", write(content))
     assert Item.objects.count() == 1 and describe("7") == ("Alien", ["Film"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "A1,Dune,Book\nA2,Alien,Film\nA3,Emma,Book\n",
+        "tt01,Alien,Horror\ntt02,Up,Movie\ntt03,Heat,Crime\n",
+        "alien,Alien,Horror\ndune,Dune,Book\nheat,Heat,Crime\n",
+        "1,Film,Movie\n2,Alien,Horror\n",
+    ],
+)
+def test_a_category_like_book_is_not_taken_for_a_header(manage, write, content):
+    manage("import_items", write(content))
+    rows = [line.split(",") for line in content.splitlines()]
+    assert Item.objects.count() == len(rows)
+    assert all(describe(id_) == (title, [category]) for id_, title, category in rows)
+
+
+def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write):
+    path = write("colour,size,product\nred,large,hat\n")
+    with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
+        manage("import_items", path)
+    manage("import_items", path, "--column=item=product")
+    assert Item.objects.get().external_id == "hat"
+
+
+@pytest.mark.parametrize("between", [0, 1000])
+def test_an_item_on_several_rows_keeps_all_that_they_say(manage, write, between):
+    others = "".join(f"other{n},,,\n" for n in range(between))
+    path = write(f"item,title,category,year\n1,Alien,Horror,1978\n{others}1,,Sci-Fi,1979\n")
+    assert "Items with several rows: 1." in manage("import_items", path)
+    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
+    assert Item.objects.get(external_id="1").year == 1979
+
+    revision = str(Revision.load())
+    assert "0 created, 0 updated" in manage("import_items", path)
+    assert str(Revision.load()) == revision
+
+
+def test_updating_items_uses_up_no_keys(manage, write):
+    for title in "abc":
+        manage("import_items", write(f"item,title\n1,{title}\n"))
+    manage("import_items", write("item,title\n1,d\n2,new\n"))
+    first, second = Item.objects.order_by("pk")
+    assert (first.title, second.pk) == ("d", first.pk + 1)
+
+
+@pytest.mark.parametrize("name", ["Rating (1-5)", "givenStars", "FINAL_SCORE"])
+def test_ratings_under_an_unknown_header_do_not_become_likes(manage, write, name):
+    path = write(f"user,item,{name}\nu,i,1\n")
+    with pytest.raises(CommandError, match="--column rating=HEADER"):
+        manage("import_ratings", path)
+    manage("import_ratings", path, f"--column=rating={name}")
+    assert stored() == {("u", "i", 1, None)}
+
+
+def test_a_word_that_only_contains_rating_is_no_cause_for_doubt(manage, write):
+    manage("import_ratings", write("user,item,operating_system,started\nu,i,Linux,yes\n"))
+    assert stored() == {("u", "i", None, None)}
+
+
+def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
+    header = "user,item,rating,rating_scale\n"
+    path = write(f"{header}u,a,5,0:10:1\nu,b,6,0:10\nu,c,7,\n{header}u,d,5,1:5:1\n")
+    with pytest.raises(CommandError, match=r"1 invalid.*\n.*line 6: the scale '1:5:1'"):
+        manage("import_ratings", path)
 
 
 @pytest.mark.parametrize("header", ["", "item,title,categories\n"])

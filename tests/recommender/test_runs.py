@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from ratings.catalogue import delete_from_catalogue, store_items
+from ratings.catalogue import delete_from_catalogue, rename_category, store_items
 from ratings.models import Category, Item, Rater
 from ratings.writing import erase, store_ratings
 from recommender import storage, tasks
@@ -126,6 +126,21 @@ def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damag
 
     model, results = recommend(Person(), Query())
     assert model is None and len(results) == 10
+    assert runs.is_stale()
+
+
+def test_a_roll_back_to_an_unreadable_model_ends(trained):
+    newer = runs.train()
+    versions.roll_back(trained.pk)
+    trained.chunks.update(data=b"")
+    assert [recommend(Person(), Query()).model for _ in range(2)] == [None, newer.pk]
+    assert runs.train().pk == recommend(Person(), Query()).model
+
+
+def test_renaming_a_category_calls_for_a_retraining(trained):
+    rename_category(Category.objects.get(name="horror"), "horror")
+    assert not runs.is_stale()
+    rename_category(Category.objects.get(name="horror"), "fright")
     assert runs.is_stale()
 
 

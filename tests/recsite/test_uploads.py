@@ -82,6 +82,12 @@ def causes():
     return [cause for _, _, cause, _ in Upload.objects.first().rejections]
 
 
+def test_a_person_is_not_advised_to_use_options_that_only_staff_have(bring):
+    store_items(CATALOGUE)
+    bring(LETTERBOXD.replace("2020-01-02,Se7en", "01/02/2020,Se7en"))
+    assert causes()[0] == "the date '01/02/2020' could be day or month first"
+
+
 def test_imdb_matches_by_alias_then_title_and_never_by_the_sites_own_id(bring, owner):
     store_items(CATALOGUE)
     assert "export from IMDb" in bring(IMDB).text

@@ -57,6 +57,17 @@ def test_a_person_has_their_own_data_and_nobody_elses(api, member, owner):
     assert member("GET", "items/comedy0/").status_code == 404
 
 
+def test_a_persons_basket_adds_to_their_ratings_and_holds_no_hidden_item(api, member):
+    member("POST", "ratings/", {"item": "horror0", "rating": 5})
+    basket = {"ratings": [{"item": "horror1"}], "limit": 99}
+    offered = {row["item"] for row in member("POST", "recommendations/", basket).json()["results"]}
+    assert "horror2" in offered and not offered & {"horror0", "horror1"}
+
+    api("PATCH", "items/horror1/", {"hidden": True})
+    assert "There is no item 'horror1'" in member("POST", "recommendations/", basket).text
+    assert api("POST", "recommendations/", basket).status_code == 200
+
+
 def test_a_session_needs_a_csrf_token_to_write(make_api, owner):
     client = Client(enforce_csrf_checks=True)
     client.force_login(owner)
