@@ -22,7 +22,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
         lists.append(recommend(person, query).results)
     shown = [result.item.pk for results in lists for result in results]
-    newcomers = list_unrated(person, Query(SHELF_LENGTH, 0, category_ids, shown)).results
+    newcomers = list_unrated(person, Query(SHELF_LENGTH, excluded_ids=shown)).results
     picks, *shelves, new = viewer.show_lists(*lists, newcomers)
     context = {
         "picks": picks,

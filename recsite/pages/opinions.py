@@ -1,8 +1,9 @@
 """Rating and dismissing. With htmx the control updates in place; without, the page reloads."""
 
 from django.contrib import messages
+from django.core import signing
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -17,35 +18,53 @@ from recsite.pages.viewer import Viewer, for_members, is_htmx
 @require_POST
 @for_members
 def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    """`opinion` is a value on the scale, or "clear", "dismiss" or "restore"."""
+    """`opinion` is a value on the scale, or "clear", "dismiss" or "restore".
+
+    A message's extra tags are the address and the `opinion` that its Undo button posts.
+    """
     rater = viewer.own_rater
     own = Q(pk__in=rater.ratings.values("item")) | Q(pk__in=rater.dismissals.values("item"))
     item = get_object_or_404(Item.objects.filter(Q(hidden=False) | own), pk=item_id)
     opinion = request.POST.get("opinion", "")
-
-    def confirm(text: str, undo: str = "") -> None:
-        address = reverse("opinion", args=[item.pk])
-        messages.success(request, text, extra_tags=undo and f"{address} {undo}")
-
-    earlier = rater.ratings.filter(item=item).first()
-    # A purchase cannot be brought back by rating, so changing one has no undo.
-    undo = "clear" if earlier is None else "" if earlier.value is None else repr(earlier.value)
+    earlier = rater.ratings.filter(item=item).values_list("value", "timestamp").first()
+    undo = f"{reverse('undo', args=[item.pk])} {_signer(viewer, item.pk).sign_object(earlier)}"
     if opinion == "clear":
         writing.erase(rater.ratings.filter(item=item))
-        confirm(f"Removed your rating of {item}.", undo if earlier else "")
+        messages.success(request, f"Removed your rating of {item}.", undo if earlier else "")
     elif opinion == "dismiss":
         writing.dismiss([(rater.pk, item.pk)])
-        confirm(f"You won’t be offered {item} again.", undo="restore")
+        messages.success(request, f"You won’t be offered {item} again.", f"{request.path} restore")
     elif opinion == "restore":
         rater.dismissals.filter(item=item).delete()
-        confirm(f"{item} can be recommended again.")
+        messages.success(request, f"{item} can be recommended again.")
     else:
         try:
             writing.rate(rater=rater, item=item, value=float(opinion))
-            confirm(f"Saved your rating of {item}.", undo)
+            messages.success(request, f"Saved your rating of {item}.", undo)
         except ValueError:
             messages.error(request, f"A rating is a number from {viewer.scale}.")
+    return _respond(request, viewer, item)
 
+
+@require_POST
+@for_members
+def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
+    """`opinion` is the earlier value and time, signed. The item may be hidden by now."""
+    try:
+        said = _signer(viewer, item_id).unsign_object(request.POST.get("opinion", ""))
+    except signing.BadSignature:
+        raise Http404 from None
+    item = get_object_or_404(Item, pk=item_id)
+    writing.reinstate(rater=viewer.own_rater, item=item, said=said)
+    messages.success(request, f"Undid the change to your rating of {item}.")
+    return _respond(request, viewer, item)
+
+
+def _signer(viewer: Viewer, item_id: int) -> signing.Signer:
+    return signing.Signer(salt=f"undo {viewer.own_rater.pk} {item_id}")
+
+
+def _respond(request: HttpRequest, viewer: Viewer, item: Item) -> HttpResponse:
     if is_htmx(request):
         response = render(request, "pages/_opinion_given.html", {"card": viewer.make_card(item)})
         return trigger_client_event(response, "opinion")

@@ -8,6 +8,7 @@ urlpatterns = [
     path("browse/", browse.browse, name="browse"),
     path("items/<int:item_id>/", items.item_detail, name="item"),
     path("items/<int:item_id>/opinion/", opinions.give_opinion, name="opinion"),
+    path("items/<int:item_id>/undo/", opinions.undo_rating, name="undo"),
     path("welcome/", onboarding.pick_categories, name="welcome"),
     path("welcome/rate/", onboarding.rate_starters, name="starters"),
     path("me/", mine.my_ratings, name="my_ratings"),

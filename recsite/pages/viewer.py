@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
+from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRedirect
 
 from ratings.models import Item, Rater, Scale
@@ -105,6 +106,7 @@ def for_members(view: View) -> View:
 
 
 def _guard(view: View, admits_visitors: Callable[[HttpRequest], bool]) -> View:
+    @vary_on_headers("HX-Request")  # or Back could show a fragment in place of its page
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.user.is_authenticated or admits_visitors(request):

@@ -64,6 +64,8 @@ def test_a_new_person_goes_from_sign_up_to_a_changed_list(open_page, scheme, wid
     first.locator("a").click()
     expect(page.get_by_text("chance that you’ll like it")).to_be_visible()
     audit(page)
+    page.go_back()
+    expect(page.get_by_role("link", name="My ratings")).to_be_visible()
     page.goto("/browse/")
     page.get_by_label("Search", exact=True).fill("godfather")
     expect(page.locator(".card").first).to_contain_text("Godfather")

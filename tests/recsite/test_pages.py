@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import pytest
@@ -6,7 +7,7 @@ from django.test import Client
 
 from ratings.catalogue import store_items
 from ratings.models import Category, Item, Rater, Rating, Scale
-from ratings.writing import rate
+from ratings.writing import rate, store_ratings
 from recsite.models import SiteOptions
 from tests.club import key
 
@@ -105,6 +106,48 @@ def test_not_interested_can_be_undone(fan, client):
     assert first.title not in titles(client.get("/").context["picks"])
     give(client, first.external_id, "restore")
     assert client.get("/").context["picks"][0].item == first
+
+
+def press_undo(client, response):
+    address, opinion = re.search(
+        r'action="([^"]+)"[^>]*>\s*<input[^>]*><button[^>]* value="([^"]+)">Undo', response.text
+    ).groups()
+    return client.post(address, {"opinion": opinion}, headers=HTMX)
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+@pytest.mark.parametrize("opinion", ["clear", "1"])
+@pytest.mark.parametrize("said", [(4, 1_500_000_000.25), (4, None), (None, 1_500_000_000)])
+def test_undo_brings_back_a_rating_as_it_was(owner, client, rated, said, opinion, hidden):
+    rater = Rater.objects.of(owner)
+    store_ratings([(rater.external_id, "horror0", *said)])
+    store_items([{"external_id": "horror0", "hidden": hidden}])
+    client.force_login(owner)
+    assert press_undo(client, give(client, "horror0", opinion, **HTMX)).status_code == 200
+    assert list(rater.ratings.values_list("value", "timestamp")) == [said]
+
+
+def test_undo_removes_a_first_rating_and_works_for_nobody_else(fan, owner, other, client):
+    response = give(client, "horror2", "4", **HTMX)
+    client.force_login(other)
+    assert press_undo(client, response).status_code == 404
+    client.force_login(owner)
+    assert fan.ratings.count() == 5
+    press_undo(client, response)
+    assert fan.ratings.count() == 4
+
+
+@pytest.mark.parametrize("page", ["/", "/me/", "/items/{item}/", "/welcome/rate/", "/browse/"])
+def test_a_cache_cannot_take_a_fragment_for_its_page(fan, client, page):
+    for headers in ({}, HTMX):
+        response = client.get(page.format(item=key("horror2")), headers=headers)
+        assert "HX-Request" in response["Vary"]
+
+
+def test_a_new_item_is_shelved_whatever_its_category(fan, client):
+    store_items([{"external_id": "bare"}, {"external_id": "odd", "categories": ["poetry"]}])
+    for viewer in (client, Client()):
+        assert {str(card.item) for card in viewer.get("/").context["new"]} == {"bare", "odd"}
 
 
 def test_nobody_can_change_anothers_opinions(fan, other, client):
