@@ -95,8 +95,8 @@ def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
 def find_scale(table: Table) -> Scale | None:
     """The scale that a file declares for itself, as `export_ratings` does."""
     position = table.positions.get("scale")
-    text = position is not None and next((cells[position] for _, cells in table), "")
-    return Scale.parse(text) if text else None
+    texts = () if position is None else (cells[position] for _, cells in table)
+    return next((Scale.parse(text) for text in texts if text.strip()), None)
 
 
 def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:
@@ -105,8 +105,7 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
     if rating is None:
         _refuse_unread_ratings(table)
-    scale = table.positions.get("scale")
-    first_scale = str(find_scale(table)) if scale is not None else ""
+    scale, first_scale = table.positions.get("scale"), str(find_scale(table))
     read_time = TimeReader(
         table.source.date_order, lambda: (row[table.positions["timestamp"]] for _, row in table)
     )
@@ -124,7 +123,7 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     @lru_cache(maxsize=1000)
     def check_scale(text: str) -> None:
         if text.strip() and str(Scale.parse(text)) != first_scale:
-            raise InputError(f"the scale {text!r} is not the first row's; import it separately")
+            raise InputError(f"the scale {text!r} is not the file's first; import it separately")
 
     def parse(cells: list[str]) -> RatingRow:
         if scale is not None:

@@ -233,7 +233,7 @@ def test_a_word_that_only_contains_rating_is_no_cause_for_doubt(manage, write):
 
 def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
     header = "user,item,rating,rating_scale\n"
-    path = write(f"{header}u,a,5,0:10:1\nu,b,6,0:10\nu,c,7,\n{header}u,d,5,1:5:1\n")
+    path = write(f"{header}u,a,7,\nu,b,5,0:10:1\nu,c,6,0:10\n{header}u,d,5,1:5:1\n")
     with pytest.raises(CommandError, match=r"1 invalid.*\n.*line 6: the scale '1:5:1'"):
         manage("import_ratings", path)
 
