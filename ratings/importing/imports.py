@@ -45,7 +45,7 @@ def _validate_items(
     if repeated := sum(count > 1 for count in row_counts.values()):
         report.notes.append(
             f"Items with several rows: {repeated:,}. Their categories and aliases were joined; "
-            "in other columns the last value counts."
+            "in other columns the last value that is not blank counts."
         )
     return _join_repeats(Report(skip_invalid=True).read(table, parse), row_counts)
 
@@ -59,7 +59,7 @@ def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> It
         for key, value in record.items():
             if isinstance(value, list):
                 joined.setdefault(key, []).extend(value)
-            elif value not in ("", None) or key not in joined:
+            elif value or key not in joined:
                 joined[key] = value
         row_counts[id_] -= 1
         if row_counts[id_] <= 0:

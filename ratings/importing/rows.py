@@ -94,9 +94,8 @@ def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
 
 def find_scale(table: Table) -> Scale | None:
     """The scale that a file declares for itself, as `export_ratings` does."""
-    position = table.positions.get("scale")
-    texts = () if position is None else (cells[position] for _, cells in table)
-    return next((Scale.parse(text) for text in texts if text.strip()), None)
+    text = _read_first_scale(table)
+    return Scale.parse(text) if text else None
 
 
 def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:
@@ -105,7 +104,7 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
     if rating is None:
         _refuse_unread_ratings(table)
-    scale, first_scale = table.positions.get("scale"), str(find_scale(table))
+    scale, first_scale = table.positions.get("scale"), _read_first_scale(table)
     read_time = TimeReader(
         table.source.date_order, lambda: (row[table.positions["timestamp"]] for _, row in table)
     )
@@ -120,14 +119,9 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         except InputError as error:
             raise InputError(f"{error}; if the file has another, give it with --scale") from None
 
-    @lru_cache(maxsize=1000)
-    def check_scale(text: str) -> None:
-        if text.strip() and str(Scale.parse(text)) != first_scale:
-            raise InputError(f"the scale {text!r} is not the file's first; import it separately")
-
     def parse(cells: list[str]) -> RatingRow:
-        if scale is not None:
-            check_scale(cells[scale])
+        if scale is not None and (text := cells[scale].strip()) and text != first_scale:
+            raise InputError(f"the scale {text[:50]!r} is not the file's first; import it apart")
         return (
             check_id(cells[user], "user"),
             check_id(cells[item], "item"),
@@ -136,6 +130,12 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         )
 
     return parse
+
+
+def _read_first_scale(table: Table) -> str:
+    position = table.positions.get("scale")
+    texts = () if position is None else (cells[position].strip() for _, cells in table)
+    return next(filter(None, texts), "")
 
 
 def _refuse_unread_ratings(table: Table) -> None:

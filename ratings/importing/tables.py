@@ -214,7 +214,8 @@ def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict
 
 def _may_be_values(header: list[str], positions: dict[str, int], layout: Layout) -> bool:
     """As in `A1,Dune,Book`, whose only known word is a category."""
-    return all(n and simplify(header[n]) in layout.nouns for n in positions.values())
+    are_nouns = all(n and simplify(header[n]) in layout.nouns for n in positions.values())
+    return are_nouns and bool(simplify(header[0]))  # "#" is nobody's id
 
 
 def _without_header(source: Source, layout: Layout, head: list[str]) -> Table | None:
@@ -239,7 +240,8 @@ def _is_header(first: list[str], rest: list[list[str]], layout: Layout) -> bool:
     if rest and all(any(map(is_number, row)) for row in rest):
         return True
     if known:
-        return not (_may_be_values(first, known, layout) and re.search(r"\d", first[0]))
+        ids_are_alike = all(re.search(r"\d", row[0]) for row in [first, *rest])
+        return not (ids_are_alike and _may_be_values(first, known, layout))
     return not re.search(r"\d", "".join(first)) and bool(re.search(r"\d", "".join(chain(*rest))))
 
 

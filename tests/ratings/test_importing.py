@@ -188,8 +188,25 @@ def test_a_category_like_book_is_not_taken_for_a_header(manage, write, content):
     assert all(describe(id_) == (title, [category]) for id_, title, category in rows)
 
 
-def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write):
-    path = write("colour,size,product\nred,large,hat\n")
+@pytest.mark.parametrize("first", ["#", ""])
+def test_a_column_of_row_numbers_does_not_hide_the_header(manage, write, first):
+    manage("import_items", write(f"{first},Product\n1,Soap\n2,Tea\n"))
+    assert set(Item.objects.values_list("external_id", flat=True)) == {"Soap", "Tea"}
+
+
+def test_a_blank_on_a_later_row_does_not_show_a_hidden_item(manage, write):
+    manage("import_items", write("item,category,hidden\n1,Horror,yes\n1,Sci-Fi,\n"))
+    assert Item.objects.get().hidden
+
+
+def test_the_scale_option_overrides_a_column_in_any_notation(manage, write):
+    manage("import_ratings", write("user,item,rating,Rating Scale\nu,i,4,1-5\n"), "--scale=1:5")
+    assert stored() == {("u", "i", 4, None)}
+
+
+@pytest.mark.parametrize("first", ["colour", "level1"])
+def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write, first):
+    path = write(f"{first},size,product\nred,large,hat\n")
     with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
         manage("import_items", path)
     manage("import_items", path, "--column=item=product")
@@ -233,7 +250,7 @@ def test_a_word_that_only_contains_rating_is_no_cause_for_doubt(manage, write):
 
 def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
     header = "user,item,rating,rating_scale\n"
-    path = write(f"{header}u,a,7,\nu,b,5,0:10:1\nu,c,6,0:10\n{header}u,d,5,1:5:1\n")
+    path = write(f"{header}u,a,7,\nu,b,5,0:10:1\nu,c,6,0:10:1\n{header}u,d,5,1:5:1\n")
     with pytest.raises(CommandError, match=r"1 invalid.*\n.*line 6: the scale '1:5:1'"):
         manage("import_ratings", path)
 
