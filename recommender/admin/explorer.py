@@ -37,7 +37,7 @@ def explore(network: OpenNetwork, query: QueryDict) -> dict[str, Any]:
         "choices": list(choices),
         "supposed": supposed,
         "moves": moves if supposed else [],
-        "peak": max((move.after for move in moves), default=0) or 1,
+        "peak": max([0, *(move.after for move in moves)]) or 1,
     }
 
 

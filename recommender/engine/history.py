@@ -10,6 +10,8 @@ from recommender.engine.arrays import Array
 LIKED = 0.75 - 1e-6  # the top quarter of the scale: four stars of five
 DISLIKED = 0.4 - 1e-6  # below this, such as two stars of five, a rating counts against
 LOWEST_STRENGTH = 0.4
+EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
+EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,11 @@ class History:
 def to_strengths(levels: Array) -> Array:
     """A rating as a node's value: 0.4 to 1 along the scale, 1 for a purchase. Unrated is 0."""
     return LOWEST_STRENGTH + (1 - LOWEST_STRENGTH) * np.fmin(levels, 1)
+
+
+def to_evidence(levels: Array) -> Array:
+    """A dislike counts against; anything better shows at least an interest."""
+    return np.interp(np.fmin(levels, 1), EVIDENCE_LEVELS, EVIDENCE_VALUES)
 
 
 def is_liked(levels: Array) -> Array:

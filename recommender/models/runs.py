@@ -51,7 +51,7 @@ class TrainingRun(models.Model):
 
     def describe_quality(self) -> str:
         if self.ndcg is None:
-            return "There are too few raters to validate on, so default settings apply."
+            return "Too few raters have likes to validate on, so default settings apply."
         overruled = "" if self.trusted else " That is clearly worse, so popularity ranks instead."
         return (
             f"On held-out ratings of {self.validation_users:,} raters, NDCG@10 is {self.ndcg:.3f}"

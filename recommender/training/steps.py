@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 from django.utils import timezone
@@ -154,10 +155,12 @@ def _describe(
 ) -> Iterator[StoredNetwork]:
     parts = Counter(group.category for group in groups)
     seen: Counter[int | None] = Counter()
+    taken = {category.name for category in categories}
+    cluster_names = (name for n in count(1) if (name := f"Cluster {n}") not in taken)
     for position, group in enumerate(groups):
         seen[group.category] += 1
         category = None if group.category is None else categories[group.category]
-        name = category.name if category else f"Cluster {seen[None]}"
+        name = category.name if category else next(cluster_names)
         if category and parts[group.category] > 1:
             name += f", part {seen[group.category]}"
         typical = Item.objects.in_bulk(keys := item_ids[group.members[:TYPICAL]].tolist())

@@ -3,7 +3,7 @@ from django.core.management import CommandError
 from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
-from ratings.models import Item
+from ratings.models import Category, Item
 from recommender.exploring import OpenNetwork
 from recommender.training.runs import train
 
@@ -33,3 +33,17 @@ def test_pgmpy_reads_back_what_is_exported(rated, manage, tmp_path, engine, name
 def test_an_unknown_network_is_refused_with_the_choices(trained, manage):
     with pytest.raises(CommandError, match="comedy; horror; western"):
         manage("export_network", "opera", "--output", "x.json")
+
+
+def test_a_supposed_dislike_counts_against_as_it_does_in_lists(trained):
+    network = OpenNetwork(trained.networks.get(name="horror"))
+    rated = next(node for node in network.nodes if node.is_member)
+    liked, disliked = ({m.node: m.after for m in network.suppose([(rated, v)])} for v in (5, 1))
+    closest = max(liked, key=liked.get)
+    assert disliked[closest] < 0 < liked[closest]
+
+
+def test_a_cluster_never_takes_a_categorys_name(rated):
+    Category.objects.filter(name="horror").update(name="Cluster 1")
+    Category.objects.filter(name="comedy").delete()
+    assert sorted(n.name for n in train().networks.all()) == ["Cluster 1", "Cluster 2", "western"]

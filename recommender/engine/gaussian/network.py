@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import to_strengths
+from recommender.engine.history import to_evidence
 from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class GaussianNetwork:
     def suppose(self, nodes: Array, levels: Array) -> Array:
         """Each member's posterior mean if these nodes were rated so, and no others."""
         observed = np.zeros(len(self.nodes))
-        observed[nodes] = to_strengths(levels)
+        observed[nodes] = to_evidence(levels)
         parents, children, weights = self.list_edges()
 
         def add_up(at: Array, terms: Array) -> Array:

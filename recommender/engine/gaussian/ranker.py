@@ -6,12 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.engine.arrays import Array, cut
-from recommender.engine.history import DISLIKED, History
+from recommender.engine.history import History, to_evidence
 from recommender.engine.leaders import best_first, best_under
 
-# Evidence along the scale. A dislike counts against; anything better shows at least an interest.
-EVIDENCE_LEVELS = np.array([0, 0.25, DISLIKED - 1e-6, DISLIKED, 1])
-EVIDENCE_VALUES = np.array([-0.5, -0.05, 0, 0.7, 1])
 LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
 CACHED_TASTES = 500_000  # numbers, which every list multiplies through
 
@@ -66,9 +63,8 @@ class GaussianRanker:
 
     def weigh(self, history: History) -> Array:
         """Each rating as evidence: signed by how good it is, and fading with its age."""
-        signed = np.interp(np.fmin(history.levels, 1), EVIDENCE_LEVELS, EVIDENCE_VALUES)
         recency = np.exp(history.ages / -self.memory)
-        return (signed * (LASTING_WEIGHT + recency)).astype(np.float32)
+        return (to_evidence(history.levels) * (LASTING_WEIGHT + recency)).astype(np.float32)
 
     def _add_up(self, rated: Array, evidence: Array) -> _Sums:
         linked = np.zeros(len(self.gains), np.float32)

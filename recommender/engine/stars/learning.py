@@ -5,7 +5,7 @@ from scipy.sparse import csr_array, sparray
 
 from recommender.engine.arrays import Array
 from recommender.engine.factors import factorise
-from recommender.engine.history import is_liked
+from recommender.engine.history import LIKED, is_liked
 from recommender.engine.matrix import RatingMatrix
 from recommender.engine.stars.inference import SIZE
 from recommender.engine.stars.model import StarModel
@@ -17,6 +17,7 @@ STRAY_RATINGS = 30
 SWEEPS = 20
 LARGE_SITE = 3_000_000  # ratings, past which half the sweeps do nearly as well
 SMALL_SITE = 5000
+USUAL_THRESHOLD = LIKED - 0.125  # three and a half stars of five
 
 
 def learn_stars(matrix: RatingMatrix) -> StarModel | None:
@@ -83,5 +84,9 @@ def _alternate(users: Side, items: Side, levels: Array) -> float:
 
 def _find_threshold(levels: Array) -> float:
     """The level above which a normal distribution of ratings has the true share of likes."""
-    share = (is_liked(levels).sum() + 1) / (len(levels) + 2)
-    return NormalDist(levels.mean(), max(levels.var(), MIN_NOISE) ** 0.5).inv_cdf(1 - share)
+    liked = is_liked(levels)
+    share = (liked.sum() + 1) / (len(levels) + 2)
+    found = NormalDist(levels.mean(), max(levels.var(), MIN_NOISE) ** 0.5).inv_cdf(1 - share)
+    if liked.all():  # ratings on one side only do not show where the other begins
+        return min(found, USUAL_THRESHOLD)
+    return found if liked.any() else max(found, USUAL_THRESHOLD)

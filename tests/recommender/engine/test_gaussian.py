@@ -10,6 +10,7 @@ from recommender.engine.gaussian.learning import compile_ranker, learn_network
 from recommender.engine.gaussian.ranker import GaussianRanker
 from recommender.engine.gaussian.selection import select_strongest
 from recommender.engine.gaussian.statistics import sum_products
+from recommender.engine.history import to_evidence
 from recommender.engine.mapping import MappingTable
 from recommender.engine.settings import Settings
 from tests.matrices import from_dense, history, random_matrix
@@ -35,10 +36,11 @@ def test_posteriors_match_pgmpy(seed):
     network = learn_network(random_matrix(seed), np.arange(8), Settings(ridge=1))
     names = [f"n{item}" for item in network.nodes]
     reference = network.to_pgmpy(names)
-    observed = np.random.default_rng(seed).random(len(names))
+    levels = np.random.default_rng(seed).random(len(names))
+    observed = to_evidence(levels)
     posteriors = apply_links(network, observed)[network.members]
 
-    supposed = network.suppose(np.arange(len(names)), (observed - 0.4) / 0.6)[network.is_member]
+    supposed = network.suppose(np.arange(len(names)), levels)[network.is_member]
     assert supposed == pytest.approx(posteriors, abs=1e-4)
     assert len(reference.edges) > 30
     for item, posterior in zip(network.members, posteriors, strict=True):
