@@ -52,7 +52,10 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                 values = list_placeholders(len(batch), len(columns))
                 cursor.execute(f"INSERT INTO {target} VALUES {values}", [*chain(*batch)])
             else:
-                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                with (
+                    connection.wrap_database_errors,
+                    cursor.copy(f"COPY {target} FROM STDIN") as copy,
+                ):
                     for row in batch:
                         copy.write_row(row)
             count += len(batch)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from ratings.admin.base import SingletonAdmin, TrackedAdmin, render_page
+from ratings.admin.base import PORTABLE_INTEGERS, SingletonAdmin, TrackedAdmin, render_page
 from recsite.models import ApiKey, SiteOptions
 
 admin.site.register(SiteOptions, SingletonAdmin)
@@ -25,6 +25,7 @@ class ApiKeyAdmin(admin.ModelAdmin):
     list_display = ["name", "prefix", "read_only", "revoked", "created_at"]
     list_filter = ["revoked", "read_only"]
     actions = ["revoke"]
+    formfield_overrides = PORTABLE_INTEGERS
 
     def get_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[Any]:
         return ["name", "read_only", "rate_limit", *(["revoked"] if obj else [])]

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model, PositiveIntegerField, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -14,6 +14,8 @@ from django.template.response import TemplateResponse
 from ratings.models import Rating, Revision
 
 LOGGED_DELETIONS = 100
+# SQLite would take more, and then a backup could not move to PostgreSQL.
+PORTABLE_INTEGERS: dict[Any, Any] = {PositiveIntegerField: {"max_value": 1_000_000_000}}
 
 
 class TrackedAdmin(admin.ModelAdmin):
@@ -78,6 +80,8 @@ class FixedRowsAdmin(admin.ModelAdmin):
 
 
 class SingletonAdmin(FixedRowsAdmin):
+    formfield_overrides = PORTABLE_INTEGERS
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         page = f"admin:{self.opts.app_label}_{self.opts.model_name}_change"
         return redirect(page, self.model.load().pk)

@@ -1,5 +1,6 @@
 """The three layouts in which GroupLens publishes MovieLens, as a folder or a zip."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from ratings.importing.rows import ITEMS, RATINGS, item_parser
 from ratings.importing.tables import Layout, Source, Table, open_table
 from ratings.models import Scale
 
+_NAMES = re.compile(r"u\.(data|item)|(ratings|movies|links)\.(dat|csv)")
 _LINKS = Layout({"item": "movieid", "imdb": "imdbid"}, required=["item", "imdb"])
 _GENRES_100K = (  # noqa: SIM905
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
@@ -48,6 +50,11 @@ def open_dataset(download: Source, scale: Scale | None) -> Dataset:
         f"{path} is not a MovieLens download: it holds neither u.data and u.item, "
         "ratings.dat and movies.dat, nor ratings.csv and movies.csv."
     )
+
+
+def list_data_files(folder: Path) -> list[Path]:
+    """Those that `open_dataset` might read."""
+    return [Path(str(file)) for name, file in list_files(folder).items() if _NAMES.fullmatch(name)]
 
 
 def _parse_100k_item(cells: list[str]) -> ItemRecord:

@@ -130,8 +130,10 @@ def show_progress(unit: str) -> Iterator[Callable[..., None]]:
 def check_writable(path: Path, *inputs: Path | None) -> None:
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
-    if path.is_file() and any(read and read.exists() and read.samefile(path) for read in inputs):
-        raise InputError(f"Writing {path} would overwrite the file that is being read.")
+    database = Path(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else None
+    for read in filter(None, [database, *inputs]):
+        if path.is_file() and read.exists() and read.samefile(path):
+            raise InputError(f"Writing {path} would overwrite data that is being read.")
 
 
 @contextmanager
@@ -142,6 +144,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """
     check_writable(path)
     if path.parent in STREAM_FOLDERS or (path.exists() and not path.is_file()):
+        if path.is_file() and path.stat().st_mode & 0o666 & ~mode:
+            path.chmod(path.stat().st_mode & mode)
         yield path
         return
     target = path.resolve()

@@ -101,7 +101,7 @@ def test_a_stopped_command_spares_the_earlier_file_and_leaves_no_draft(productio
             wait_for(lambda: count(production, "pg_locks WHERE NOT granted"))
             assert len(list(target.parent.iterdir())) == 2
             process.send_signal(stop)
-            assert process.wait(20) == 130
+            assert process.wait(20) == 128 + stop
 
         assert [path.read_text() for path in target.parent.iterdir()] == ["earlier"]
     assert "Traceback" not in production.log.read_text()

@@ -1,6 +1,8 @@
 import json
 import re
 import sqlite3
+import subprocess
+import sys
 import urllib.error
 import zipfile
 from contextlib import closing
@@ -9,7 +11,7 @@ from http.client import HTTPConnection
 import pytest
 
 from tests import club
-from tests.sites import wait_for
+from tests.sites import MANAGE, wait_for
 
 PREPARE_AT_ONCE = """
 import kombu.transport.sqlalchemy
@@ -61,6 +63,27 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(site, production, tmp
     production.run("web")
     production.api("ratings/?unknown_items=create", {"user": "new", "item": "new"})
     assert "Published" in production.manage("train").stdout
+
+
+def test_a_backup_spares_the_database_and_is_private_when_redirected(site, tmp_path):
+    site.prepare([("u", "i", 3)])
+    done = site.manage("backup", site.folder / "data/recsite.sqlite3", check=False)
+    assert "overwrite" in done.stderr and site.sql("SELECT value FROM ratings_rating") == [(3,)]
+
+    path = tmp_path / "site.zip"
+    with path.open("wb") as file:
+        command = [sys.executable, MANAGE, "backup", "/dev/stdout"]
+        subprocess.run(command, env=site.env, stdout=file, check=True)
+    assert path.stat().st_mode & 0o077 == 0 and zipfile.ZipFile(path).testzip() is None
+
+
+def test_a_value_that_postgresql_cannot_hold_is_reported(site, production, tmp_path):
+    site.prepare([("u", "i", 3)])
+    site.sql("UPDATE recsite_apikey SET rate_limit = 9999999999")
+    site.manage("backup", tmp_path / "site.zip")
+    production.manage("migrate")
+    done = production.manage("restore", tmp_path / "site.zip", check=False)
+    assert "rate_limit" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_restore_refuses_data_a_newer_format_and_damage(either, tmp_path):

@@ -75,3 +75,8 @@ def test_a_command_never_writes_over_what_it_reads(manage, write, command):
     with pytest.raises(CommandError, match="overwrite"):
         manage(command, path, "--output", path)
     assert path.read_text() == "user,item\n"
+
+
+def test_evaluate_spares_the_files_of_a_download(manage, write, tmp_path):
+    with pytest.raises(CommandError, match="overwrite"):
+        manage("evaluate", tmp_path, "--output", write("user,item\n", "ratings.csv"))

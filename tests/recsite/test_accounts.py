@@ -1,7 +1,10 @@
 import re
+from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
+from django.db.models import F
 
 from ratings.models import Rater, Rating, Revision
 from ratings.writing import store_ratings
@@ -60,6 +63,17 @@ def test_guessing_a_password_is_locked_out(client, owner, page):
     for _ in range(10):
         client.post(page, {"username": "owner", "password": "guess"})
     assert client.post(page, {"username": "owner", "password": PASSWORD}).status_code == 429
+
+
+def test_a_lockout_ends_on_time_however_often_one_tries(client, owner):
+    def sign_in(password):
+        return client.post("/accounts/sign-in/", {"username": "owner", "password": password})
+
+    for _ in range(10):
+        sign_in("guess")
+    for status in (429, 302):
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=10))
+        assert sign_in(PASSWORD).status_code == status
 
 
 @pytest.mark.parametrize(("page", "limit"), [("/accounts/sign-up/", 60), ("/accounts/reset/", 10)])

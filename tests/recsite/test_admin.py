@@ -178,6 +178,13 @@ def test_a_bad_step_is_explained_once_the_ends_are_fixed(admin_client, step):
     assert admin_client.post(page, {"step": step}).context["errors"]
 
 
+def test_a_number_too_large_for_postgresql_is_refused(admin_client):
+    schedule = admin_client.get("/admin/recommender/publication/").url
+    for page, name in [("/admin/recsite/apikey/add/", "rate_limit"), (schedule, "interval")]:
+        response = admin_client.post(page, {"name": "shop", name: 9_999_999_999})
+        assert list(response.context["adminform"].form.errors) == [name]
+
+
 def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
     shown = admin_client.post("/admin/recsite/apikey/add/", {"name": "shop", "rate_limit": 9}).text
     secret = re.search(r"rs_[\w-]{43}", shown)[0]

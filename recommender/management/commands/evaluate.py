@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ratings.errors import InputError
+from ratings.importing.movielens import list_data_files
 from ratings.management.base import (
     ReadingCommand,
     add_scale_argument,
@@ -41,8 +42,10 @@ class Command(ReadingCommand):
     def handle(self, output: Path | None, chart: Path | None, limit: int, **options: Any) -> None:
         if not 1 <= limit <= 1000:
             raise InputError("--limit must be between 1 and 1000.")
+        file = options["file"]
+        inputs = list_data_files(file) if file and file.is_dir() else [file, options["items"]]
         for path in filter(None, [output, chart]):
-            check_writable(path, options["file"], options["items"])
+            check_writable(path, *inputs)
         if chart and chart.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError("A chart's name must end in .png, .svg or .pdf.")
         if chart and not find_spec("matplotlib"):

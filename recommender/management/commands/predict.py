@@ -35,7 +35,7 @@ class Command(ReadingCommand):
         if snapshot.number is None:
             raise InputError("There is no model yet. Run `train` first.")
         if snapshot.model.stars is None:
-            raise InputError("The site has purchases, but too few ratings to predict one.")
+            raise InputError("The site has too few ratings to predict one. Purchases do not count.")
         with self.reading(options) as source:
             table = open_table(source, RATINGS)
             user, item = table.positions["user"], table.positions["item"]
