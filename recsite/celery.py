@@ -1,4 +1,5 @@
 import os
+import sys
 
 from celery import Celery
 from django.conf import settings
@@ -7,7 +8,9 @@ from django.core.files import locks
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "recsite.settings")
 
+_search_path = sys.path.copy()
 app = Celery("recsite")
+sys.path[:] = _search_path  # Celery adds the current folder, where a ratings.py would replace ours
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 

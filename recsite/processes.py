@@ -17,6 +17,7 @@ from recsite.celery import prepare_broker
 
 NAMES = ("web", "worker", "beat")
 WEB_THREADS = 4
+CHECKOUT = str(Path(__file__).parent.parent)
 
 
 def check_free(host: str, port: int) -> None:
@@ -54,24 +55,26 @@ def become(name: str, host: str, port: int, processes: int) -> NoReturn:
 
 
 def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:
+    """-P and the full paths keep a user's scripts in the current folder from being imported."""
+    checkout = shlex.quote(CHECKOUT)
     celery = "celery --quiet --app recsite.celery"
     pool = f"--concurrency {processes}" if settings.REDIS_URL else "--pool solo"
     commands = {
-        "web": f"granian recsite.wsgi:application --interface wsgi --host {shlex.quote(host)}"
+        "web": f"granian {checkout}/recsite/wsgi.py:application --working-dir {checkout}"
+        f" --interface wsgi --host {shlex.quote(host)}"
         f" --port {port} --workers {processes} --blocking-threads {WEB_THREADS} --no-ws"
         " --log-level error --workers-kill-timeout 3 --respawn-failed-workers",
         "worker": f"{celery} worker {pool} --without-mingle --without-gossip --without-heartbeat",
         "beat": f"{celery} beat",
     }
-    return [sys.executable, "-m", *shlex.split(commands[name])]
+    return [sys.executable, "-P", "-m", *shlex.split(commands[name])]
 
 
 def _build_environment() -> dict[str, str]:
-    checkout = str(Path(__file__).parent.parent)
     defaults = {"RECSITE_LOG_LEVEL": "INFO", "PYTHONUNBUFFERED": "1"}
     return {
         **defaults,
         **os.environ,
         "RECSITE_DATA_DIR": str(settings.DATA_DIR),
-        "PYTHONPATH": os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")])),
+        "PYTHONPATH": os.pathsep.join(filter(None, [CHECKOUT, os.environ.get("PYTHONPATH")])),
     }

@@ -41,7 +41,9 @@ class Site:
 
     def manage(self, *args, check=True):
         command = [sys.executable, MANAGE, *map(str, args)]
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True
+        )
         assert not (check and done.returncode), done.stderr
         return done
 
@@ -57,7 +59,7 @@ class Site:
             process = subprocess.Popen(
                 [sys.executable, *map(str, args)],
                 env=self.env,
-                cwd=Path(MANAGE).parent,
+                cwd=self.folder,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,

@@ -42,6 +42,15 @@ def test_the_demo_convinces_stops_cleanly_repeats_and_stays_apart(site):
     assert offered == animated
 
 
+def test_the_users_own_scripts_in_the_current_folder_are_never_imported(site):
+    for name in ("ratings", "recommender", "jobs", "numpy"):
+        (site.folder / f"{name}.py").write_text("raise SystemExit('Not ours')")
+    site.prepare([("u", "i", 3)])
+    site.up()
+    wait_for(lambda: site.api("popular/")["model"], seconds=60)
+    assert "Not ours" not in site.log.read_text()
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [(["train"], "data folder .* is missing"), (["up", "--port=99999"], "Cannot listen")],
