@@ -14,7 +14,7 @@ from ratings.errors import InputError
 from recommender.admin.dashboard import describe_recommender
 from recommender.models import Publication, Step, TrainingRun
 from recommender.tasks import request_run
-from recommender.training.versions import release, roll_back
+from recommender.training.versions import roll_back
 
 
 class StepInline(admin.TabularInline):
@@ -61,7 +61,7 @@ def _obey(data: Any) -> str:
         roll_back(int(data["roll_back"]))
         return f"Model {data['roll_back']} serves now, and will until you release it."
     if "release" in data:
-        release()
+        Publication.objects.release()
         return "The newest model serves again."
     return f"{request_run()} was requested."
 

@@ -5,6 +5,12 @@ from ratings.models import Singleton
 from recommender.models.runs import TrainingRun
 
 
+class PublicationQuerySet(models.QuerySet["Publication"]):
+    def release(self) -> None:
+        """End a roll-back, so that the newest model serves."""
+        self.update(active=TrainingRun.objects.done().first(), pinned=False)
+
+
 class Publication(Singleton):
     """Which model serves, and how often a new one is trained."""
 
@@ -19,6 +25,8 @@ class Publication(Singleton):
         validators=[MinValueValidator(1)],
         help_text="A run starts only if ratings or the catalogue have changed.",
     )
+
+    objects = PublicationQuerySet.as_manager()
 
     class Meta:
         verbose_name = verbose_name_plural = "retraining schedule"

@@ -103,8 +103,7 @@ def _load_version(run_id: int) -> storage.Version | None:
         logger.error("%s. Serving popular items until the next training.", error)
         TrainingRun.objects.filter(pk=run_id).update(revision="", error=str(error))
         # A roll-back to it would hold back every later model.
-        pinned = Publication.objects.filter(active=run_id, pinned=True)
-        pinned.update(active=TrainingRun.objects.done().first(), pinned=False)
+        Publication.objects.filter(active=run_id, pinned=True).release()
         return None
 
 

@@ -29,10 +29,6 @@ def roll_back(run_id: int) -> None:
     Publication.objects.update(active=run_id, pinned=True)
 
 
-def release() -> None:
-    Publication.objects.update(active=TrainingRun.objects.done().first(), pinned=False)
-
-
 def prune() -> None:
     ended = TrainingRun.objects.exclude(status=Status.RUNNING)
     kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
