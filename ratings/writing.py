@@ -82,8 +82,6 @@ def link_account(rater: Rater, account_id: int | None) -> None:
         store_ratings([(rater.external_id, *row) for row in rows])
         dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
         erase(Rater.objects.filter(pk=previous.pk))
-    elif previous:
-        Rater.objects.filter(pk=previous.pk).update(account=None)
     Rater.objects.filter(pk=rater.pk).update(account=account_id)
 
 
