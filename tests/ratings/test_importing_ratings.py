@@ -1,29 +1,17 @@
 import gzip
-import shutil
-import zipfile
 from datetime import UTC, datetime
 
 import pytest
 from django.core.management import CommandError
 
-from ratings.models import Item, Rating, Revision, Scale
+from ratings.models import Item, Rating, Scale
+from tests.records import stored
 
 MARCH_13 = datetime(2020, 3, 13, tzinfo=UTC).timestamp()
 APRIL_1 = datetime(2020, 4, 1, tzinfo=UTC).timestamp()
 EXPECTED = {("José", "007", 4.5, MARCH_13), ("2", "7", 3, APRIL_1)}
 HEADER = "user,item,rating,timestamp\n"
 CLEAN = HEADER + "José,007,4.5,2020-03-13\n2,7,3,2020-04-01\n"
-
-
-def stored():
-    return set(
-        Rating.objects.values_list("rater__external_id", "item__external_id", "value", "timestamp")
-    )
-
-
-def describe(external_id):
-    item = Item.objects.get(external_id=external_id)
-    return item.title, sorted(item.categories.values_list("name", flat=True))
 
 
 def with_dates(first, second):
@@ -157,81 +145,9 @@ def test_guesses_about_a_file_are_reported(manage, write):
     assert "1252" in output and "no header: from line 1 on, it was read as user, item" in output
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Product\n\nitem,title,categories\n7,Alien,Film\n",
-        "Movie: the full list,,\nitem,title,categories\n7,Alien,Film\n",
-        "id,movie,genres\n7,Alien,Film\n",
-        "product,sku,category\nAlien,7,Film\n",
-        "7,Alien,Film\n",
-    ],
-)
-def test_a_word_like_film_is_not_always_the_id_column(manage, write, content):
-    manage("import_items", write(content))
-    assert Item.objects.count() == 1 and describe("7") == ("Alien", ["Film"])
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "A1,Dune,Book\nA2,Alien,Film\nA3,Emma,Book\n",
-        "tt01,Alien,Horror\ntt02,Up,Movie\ntt03,Heat,Crime\n",
-        "alien,Alien,Horror\ndune,Dune,Book\nheat,Heat,Crime\n",
-        "1,Film,Movie\n2,Alien,Horror\n",
-    ],
-)
-def test_a_category_like_book_is_not_taken_for_a_header(manage, write, content):
-    manage("import_items", write(content))
-    rows = [line.split(",") for line in content.splitlines()]
-    assert Item.objects.count() == len(rows)
-    assert all(describe(id_) == (title, [category]) for id_, title, category in rows)
-
-
-@pytest.mark.parametrize("first", ["#", ""])
-def test_a_column_of_row_numbers_does_not_hide_the_header(manage, write, first):
-    manage("import_items", write(f"{first},Product\n1,Soap\n2,Tea\n"))
-    assert set(Item.objects.values_list("external_id", flat=True)) == {"Soap", "Tea"}
-
-
-def test_a_blank_on_a_later_row_does_not_show_a_hidden_item(manage, write):
-    manage("import_items", write("item,category,hidden\n1,Horror,yes\n1,Sci-Fi,\n"))
-    assert Item.objects.get().hidden
-
-
 def test_the_scale_option_overrides_a_column_in_any_notation(manage, write):
     manage("import_ratings", write("user,item,rating,Rating Scale\nu,i,4,1-5\n"), "--scale=1:5")
     assert stored() == {("u", "i", 4, None)}
-
-
-@pytest.mark.parametrize("first", ["colour", "level1"])
-def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write, first):
-    path = write(f"{first},size,product\nred,large,hat\n")
-    with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
-        manage("import_items", path)
-    manage("import_items", path, "--column=item=product")
-    assert Item.objects.get().external_id == "hat"
-
-
-@pytest.mark.parametrize("between", [0, 1000])
-def test_an_item_on_several_rows_keeps_all_that_they_say(manage, write, between):
-    others = "".join(f"other{n},,,\n" for n in range(between))
-    path = write(f"item,title,category,year\n1,Alien,Horror,1978\n{others}1,,Sci-Fi,1979\n")
-    assert "Items with several rows: 1." in manage("import_items", path)
-    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
-    assert Item.objects.get(external_id="1").year == 1979
-
-    revision = str(Revision.load())
-    assert "0 created, 0 updated" in manage("import_items", path)
-    assert str(Revision.load()) == revision
-
-
-def test_updating_items_uses_up_no_keys(manage, write):
-    for title in "abc":
-        manage("import_items", write(f"item,title\n1,{title}\n"))
-    manage("import_items", write("item,title\n1,d\n2,new\n"))
-    first, second = Item.objects.order_by("pk")
-    assert (first.title, second.pk) == ("d", first.pk + 1)
 
 
 @pytest.mark.parametrize("name", ["Rating (1-5)", "givenStars", "FINAL_SCORE"])
@@ -255,18 +171,6 @@ def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
         manage("import_ratings", path)
 
 
-@pytest.mark.parametrize("header", ["", "item,title,categories\n"])
-def test_a_short_row_erases_nothing(manage, write, header):
-    manage("import_items", write("1,Alien,Horror\n"))
-    manage("import_items", write(header + "1,Aliens\n"))
-    assert describe("1") == ("Aliens", ["Horror"])
-
-
-def test_a_footer_is_not_an_item(manage, write):
-    with pytest.raises(CommandError, match=r"line 3: .*'1 row exported'"):
-        manage("import_items", write("item,title\n1,Alien\n1 row exported\n"))
-
-
 def test_a_dry_run_reports_and_stores_nothing(manage, write):
     assert "2 created" in manage("import_ratings", write(CLEAN), "--dry-run", "--scale=0:10")
     assert not Item.objects.exists() and Scale.load().maximum == 5
@@ -284,81 +188,3 @@ def test_the_first_scale_sticks_and_later_ones_are_converted(manage, write):
     assert str(Scale.load()) == "-10 to 10"
     values = dict(Rating.objects.values_list("item__external_id", "value"))
     assert values == pytest.approx({"a": 0, "b": -10 + 20 / 3})
-
-
-def test_updating_an_item_leaves_omitted_columns(manage, write):
-    manage("import_items", write("item,title,categories,year\n1,Alien,Horror|Sci-Fi,1979\n"))
-    update = write("item,hidden\n1,yes\n")
-    assert "0 created, 1 updated" in manage("import_items", update)
-    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
-    assert Item.objects.filter(year=1979, hidden=True).exists()
-
-    revision = str(Revision.load())
-    assert "1 unchanged" in manage("import_items", update)
-    assert str(Revision.load()) == revision
-
-
-def test_an_item_cannot_link_to_a_script(manage, write):
-    with pytest.raises(CommandError, match="line 2: url"):
-        manage("import_items", write("item,url\n1,javascript:alert(1)\n"))
-
-
-MOVIELENS = {
-    "100k": {
-        "u.item": "1|Café (1995)|01-Jan-1995||http://x" + "|0|1|0|0|0|1" + "|0" * 13 + "\n",
-        "u.data": "9\t1\t4\t881250949\n",
-    },
-    "1m": {"movies.dat": "1::Café (1995)::Action|Comedy\n", "ratings.dat": "9::1::4::881250949\n"},
-    "latest": {
-        "movies.csv": "movieId,title,genres\n1,Café (1995),Action|Comedy\n2,X,(no genres listed)\n",
-        "ratings.csv": "userId,movieId,rating,timestamp\n9,1,4.0,881250949\n",
-        "links.csv": "movieId,imdbId,tmdbId\n1,0114709,862\n",
-    },
-}
-
-
-@pytest.mark.parametrize("zipped", [False, True])
-@pytest.mark.parametrize("layout", MOVIELENS)
-def test_movielens_layouts(manage, write, tmp_path, layout, zipped):
-    path = tmp_path / "ml"
-    path.mkdir()
-    for name, content in MOVIELENS[layout].items():
-        write(content, f"ml/{name}", "utf-8" if layout == "latest" else "latin-1")
-    if zipped:
-        path = shutil.make_archive(tmp_path / "download", "zip", tmp_path, "ml")
-
-    manage("import_dataset", path)
-
-    assert stored() == {("9", "1", 4, 881250949)}
-    assert describe("1") == ("Café (1995)", ["Action", "Comedy"])
-    assert Scale.load().minimum == (0.5 if layout == "latest" else 1)
-    if layout == "latest":
-        assert describe("2") == ("X", [])
-        assert Item.objects.get(aliases__name="imdb:tt0114709").external_id == "1"
-
-
-def zip_up(path, layout, folder=""):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in MOVIELENS[layout].items():
-            archive.writestr(folder + name, content)
-    return path
-
-
-def test_a_download_two_folders_down(manage, tmp_path):
-    manage("import_dataset", zip_up(tmp_path / "ml.zip", "latest", "ml/ml/"))
-    assert describe("1") == ("Café (1995)", ["Action", "Comedy"])
-
-
-@pytest.mark.parametrize(
-    ("good", "bad", "cause"),
-    [
-        (b"PK\1\2", b"XX\1\2", "complete zip"),  # the directory's signature
-        (b"\0\0\x08\0", b"\1\0\x08\0", "password"),  # the flags, then the method
-        (b"\0\0\x08\0", b"\0\0\x09\0", "compression method"),
-    ],
-)
-def test_an_unreadable_zip_is_explained(manage, tmp_path, good, bad, cause):
-    path = zip_up(tmp_path / "ml.zip", "1m")
-    path.write_bytes(path.read_bytes().replace(good, bad))
-    with pytest.raises(CommandError, match=cause):
-        manage("import_dataset", path)

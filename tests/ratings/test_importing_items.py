@@ -1,0 +1,106 @@
+import pytest
+from django.core.management import CommandError
+
+from ratings.models import Item, Revision
+from tests.records import describe
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Product\n\nitem,title,categories\n7,Alien,Film\n",
+        "Movie: the full list,,\nitem,title,categories\n7,Alien,Film\n",
+        "id,movie,genres\n7,Alien,Film\n",
+        "product,sku,category\nAlien,7,Film\n",
+        "7,Alien,Film\n",
+    ],
+)
+def test_a_word_like_film_is_not_always_the_id_column(manage, write, content):
+    manage("import_items", write(content))
+    assert Item.objects.count() == 1 and describe("7") == ("Alien", ["Film"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "A1,Dune,Book\nA2,Alien,Film\nA3,Emma,Book\n",
+        "tt01,Alien,Horror\ntt02,Up,Movie\ntt03,Heat,Crime\n",
+        "alien,Alien,Horror\ndune,Dune,Book\nheat,Heat,Crime\n",
+        "1,Film,Movie\n2,Alien,Horror\n",
+    ],
+)
+def test_a_category_like_book_is_not_taken_for_a_header(manage, write, content):
+    manage("import_items", write(content))
+    rows = [line.split(",") for line in content.splitlines()]
+    assert Item.objects.count() == len(rows)
+    assert all(describe(id_) == (title, [category]) for id_, title, category in rows)
+
+
+@pytest.mark.parametrize("first", ["#", ""])
+def test_a_column_of_row_numbers_does_not_hide_the_header(manage, write, first):
+    manage("import_items", write(f"{first},Product\n1,Soap\n2,Tea\n"))
+    assert set(Item.objects.values_list("external_id", flat=True)) == {"Soap", "Tea"}
+
+
+def test_a_blank_on_a_later_row_does_not_show_a_hidden_item(manage, write):
+    manage("import_items", write("item,category,hidden\n1,Horror,yes\n1,Sci-Fi,\n"))
+    assert Item.objects.get().hidden
+
+
+@pytest.mark.parametrize("first", ["colour", "level1"])
+def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write, first):
+    path = write(f"{first},size,product\nred,large,hat\n")
+    with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
+        manage("import_items", path)
+    manage("import_items", path, "--column=item=product")
+    assert Item.objects.get().external_id == "hat"
+
+
+@pytest.mark.parametrize("between", [0, 1000])
+def test_an_item_on_several_rows_keeps_all_that_they_say(manage, write, between):
+    others = "".join(f"other{n},,,\n" for n in range(between))
+    path = write(f"item,title,category,year\n1,Alien,Horror,1978\n{others}1,,Sci-Fi,1979\n")
+    assert "Items with several rows: 1." in manage("import_items", path)
+    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
+    assert Item.objects.get(external_id="1").year == 1979
+
+    revision = str(Revision.load())
+    assert "0 created, 0 updated" in manage("import_items", path)
+    assert str(Revision.load()) == revision
+
+
+def test_updating_items_uses_up_no_keys(manage, write):
+    for title in "abc":
+        manage("import_items", write(f"item,title\n1,{title}\n"))
+    manage("import_items", write("item,title\n1,d\n2,new\n"))
+    first, second = Item.objects.order_by("pk")
+    assert (first.title, second.pk) == ("d", first.pk + 1)
+
+
+@pytest.mark.parametrize("header", ["", "item,title,categories\n"])
+def test_a_short_row_erases_nothing(manage, write, header):
+    manage("import_items", write("1,Alien,Horror\n"))
+    manage("import_items", write(header + "1,Aliens\n"))
+    assert describe("1") == ("Aliens", ["Horror"])
+
+
+def test_a_footer_is_not_an_item(manage, write):
+    with pytest.raises(CommandError, match=r"line 3: .*'1 row exported'"):
+        manage("import_items", write("item,title\n1,Alien\n1 row exported\n"))
+
+
+def test_updating_an_item_leaves_omitted_columns(manage, write):
+    manage("import_items", write("item,title,categories,year\n1,Alien,Horror|Sci-Fi,1979\n"))
+    update = write("item,hidden\n1,yes\n")
+    assert "0 created, 1 updated" in manage("import_items", update)
+    assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
+    assert Item.objects.filter(year=1979, hidden=True).exists()
+
+    revision = str(Revision.load())
+    assert "1 unchanged" in manage("import_items", update)
+    assert str(Revision.load()) == revision
+
+
+def test_an_item_cannot_link_to_a_script(manage, write):
+    with pytest.raises(CommandError, match="line 2: url"):
+        manage("import_items", write("item,url\n1,javascript:alert(1)\n"))
