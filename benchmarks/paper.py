@@ -40,7 +40,7 @@ def run(folder: Path) -> None:
     search = HillClimbSearch("k2", max_indegree=2, return_type="dag", show_progress=False)
     report(
         f"Structure of a {len(genre)}-item genre",
-        time_median(lambda: search_parents(table, 5)),
+        time_median(lambda: search_parents(table, 5, np.ones((len(genre), len(genre)), bool))),
         "pgmpy's hill climbing",
         time_once(lambda: search.fit(frame)),
     )

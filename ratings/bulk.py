@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Model
+
+from ratings.counts import Counts
 
 T = TypeVar("T")
 
@@ -16,16 +17,6 @@ SQLITE_VALUES = 5000  # in one statement
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'
 """
-
-
-@dataclass
-class Counts:
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
 
 
 def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
 
-from ratings.bulk import Counts, batched, create_missing
+from ratings.bulk import batched, create_missing
+from ratings.counts import Counts
 from ratings.errors import InputError
-from ratings.models import Alias, Category, Item, Revision
+from ratings.models import Alias, Category, Item
 from ratings.text import check_id
+from ratings.transactions import changing
 
 # "external_id", and any of FIELDS, "categories" and "aliases". What is omitted stays as it is.
 ItemRecord = dict[str, Any]
 
 FIELDS = ["title", "year", "creator", "description", "url", "image_url", "hidden"]
+BATCH_ITEMS = 900
 Membership = Item.categories.through
 
 
@@ -36,11 +38,11 @@ def check_item(record: ItemRecord) -> ItemRecord:
     return record
 
 
-@transaction.atomic
+@changing()
 def store_items(records: Iterable[ItemRecord]) -> Counts:
     """Create or update items from validated records, all or none."""
     counts = Counts()
-    for batch in batched(records, 900):
+    for batch in batched(records, BATCH_ITEMS):
         wanted: dict[str, ItemRecord] = defaultdict(dict)
         for record in batch:
             wanted[record["external_id"]].update(record)
@@ -48,45 +50,36 @@ def store_items(records: Iterable[ItemRecord]) -> Counts:
         counts.created += len(created)
         counts.updated += len(changed - created)
         counts.unchanged += len(batch) - len(changed | created)
-    if counts.created or counts.updated:
-        Revision.advance("catalogue")
     return counts
 
 
-@transaction.atomic
+@changing()
 def delete_from_catalogue(rows: QuerySet[Item] | QuerySet[Category]) -> None:
     rows.delete()
-    Revision.advance("catalogue", "ratings")
 
 
-@transaction.atomic
+@changing()
 def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
-    if changed := items.exclude(hidden=hidden).update(hidden=hidden):
-        Revision.advance("catalogue")
-    return changed
+    return items.exclude(hidden=hidden).update(hidden=hidden)
 
 
-@transaction.atomic
+@changing()
 def assign(category: Category, item_ids: Iterable[int]) -> None:
     rows = [Membership(category_id=category.pk, item_id=item_id) for item_id in item_ids]
     Membership.objects.bulk_create(rows, batch_size=5000, ignore_conflicts=True)
-    Revision.advance("catalogue")
 
 
-@transaction.atomic
+@changing()
 def unassign(category: Category, items: QuerySet[Item]) -> None:
     Membership.objects.filter(category=category, item__in=items.values("pk")).delete()
-    Revision.advance("catalogue")
 
 
-@transaction.atomic
+@changing()
 def rename_category(category: Category, name: str) -> None:
-    if name != category.name:
-        Category.objects.filter(pk=category.pk).update(name=name)
-        Revision.advance("catalogue")
+    Category.objects.filter(pk=category.pk).exclude(name=name).update(name=name)
 
 
-@transaction.atomic
+@changing()
 def merge_categories(categories: Sequence[Category], into: Category) -> None:
     others = [category.pk for category in categories if category != into]
     assign(into, Membership.objects.filter(category__in=others).values_list("item_id", flat=True))

@@ -23,9 +23,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def list_ratings() -> Iterator[tuple[object, ...]]:
-    scale = Scale.load()
-    numbers = (scale.minimum, scale.maximum, scale.step)
-    declared = ":".join(repr(number).removesuffix(".0") for number in numbers)
+    declared = Scale.load().notation
     rows = Rating.objects.order_by("pk").values_list(
         "rater__external_id", "item__external_id", "value", "timestamp"
     )

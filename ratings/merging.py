@@ -4,148 +4,161 @@ Of two rows for the same rater and item, the winner is the one that has a value;
 the one with the later timestamp, undated counting as earliest; failing that, the later arrival.
 """
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 
-from ratings.bulk import Counts, insert_rows, list_placeholders, postponing_indexes
-from ratings.models import Item, Rating, Revision
+from ratings.bulk import insert_rows, list_placeholders
+from ratings.counts import Conflict, Counts
+from ratings.models import Item
+from ratings.transactions import changing
 
 # The rater's id, the item's id, the value on the site's scale, and Unix time.
 RatingRow = tuple[str, str, float | None, float | None]
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
+BATCH_ROWS = 5000
 
-_COLUMNS = ["arrival", "rater", "item", "value", "moment"]
-_WINNERS = """
-    SELECT arrival, rater, item, value, moment FROM (
-        SELECT arrival, rater, item,
-            CAST(value AS double precision) AS value, CAST(moment AS double precision) AS moment,
-            row_number() OVER (
-                PARTITION BY rater, item
-                ORDER BY value IS NULL, moment DESC NULLS LAST, arrival DESC
-            ) AS place
-        FROM incoming
-    ) AS ranked WHERE place = 1
+
+def _precedence(table: str) -> list[str]:
+    """The expressions by which rows are compared: the greater row wins."""
+    return [f"{table}.value IS NOT NULL", f'coalesce({table}."timestamp", -1e300)']
+
+
+def _differ(one: str, other: str, column: str) -> str:
+    return f'coalesce({one}."{column}", -1e300) <> coalesce({other}."{column}", -1e300)'
+
+
+_NAMES = ["arrival", "rater", "item", "value", "timestamp"]
+_COLUMNS = ", ".join(f'"{name}"' for name in _NAMES)
+_TYPED_COLUMNS = 'arrival bigint, rater text, item text, value float8, "timestamp" float8'
+_INLINE = """(
+    SELECT column1 AS arrival, column2 AS rater, column3 AS item,
+        CAST(column4 AS float8) AS value, CAST(column5 AS float8) AS "timestamp"
+    FROM (VALUES {values}) AS given
+)"""
+# Place 1 is the winner among the incoming rows for one rater and item.
+_RANK = f"""
+    SELECT {_COLUMNS}, row_number() OVER (
+        PARTITION BY rater, item ORDER BY {" DESC, ".join(_precedence("raw"))} DESC, arrival DESC
+    ) AS place
+    FROM {{source}} AS raw
 """
+_KEYED = """
+    {rows} JOIN ratings_rater ON ratings_rater.external_id = incoming.rater
+    JOIN ratings_item ON ratings_item.external_id = incoming.item
+"""
+_WITH_STORED = f"""
+    {_KEYED} LEFT JOIN ratings_rating AS stored
+        ON stored.rater_id = ratings_rater.id AND stored.item_id = ratings_item.id
+"""
+_WINNERS = f"SELECT {_COLUMNS} FROM {{rows}} WHERE place = 1"
 _ADD_RATERS = """
-    INSERT INTO ratings_rater (external_id)
-    SELECT DISTINCT rater FROM winners
+    INSERT INTO ratings_rater (external_id) SELECT DISTINCT rater FROM {rows}
     WHERE NOT EXISTS (SELECT 1 FROM ratings_rater WHERE external_id = rater)
     ORDER BY rater ON CONFLICT DO NOTHING
 """
 _UNKNOWN_ITEMS = """
-    SELECT item FROM (SELECT DISTINCT item FROM winners) AS named
+    SELECT DISTINCT item FROM {rows}
     WHERE NOT EXISTS (SELECT 1 FROM ratings_item WHERE external_id = item) ORDER BY item
 """
-_JOINED = """
-    FROM winners
-    JOIN ratings_rater ON ratings_rater.external_id = winners.rater
-    JOIN ratings_item ON ratings_item.external_id = winners.item
-"""
-_COUNT_STORED = """
-    SELECT count(*) FROM winners, ratings_rater, ratings_item, ratings_rating
-    WHERE ratings_rater.external_id = winners.rater AND ratings_item.external_id = winners.item
-        AND rater_id = ratings_rater.id AND item_id = ratings_item.id
+_COUNT = f"""
+    SELECT count(*), count(*) FILTER (WHERE place = 1 AND stored.id IS NULL) FROM {_WITH_STORED}
 """
 _UPSERT = f"""
     INSERT INTO ratings_rating AS stored (rater_id, item_id, value, "timestamp")
-    SELECT ratings_rater.id, ratings_item.id, value, moment {_JOINED}
-    ORDER BY winners.rater, winners.item -- every writer locks in one order, so none deadlocks
+    SELECT ratings_rater.id, ratings_item.id, value, "timestamp" FROM {_KEYED} WHERE place = 1
+    ORDER BY incoming.rater, incoming.item -- every writer locks in one order, so none deadlocks
     ON CONFLICT (rater_id, item_id) DO UPDATE
     SET value = excluded.value, "timestamp" = excluded."timestamp"
-    WHERE (excluded.value IS NOT NULL, coalesce(excluded."timestamp", -1e300))
-            >= (stored.value IS NOT NULL, coalesce(stored."timestamp", -1e300))
-        AND (coalesce(excluded.value, -1e300), coalesce(excluded."timestamp", -1e300))
-            <> (coalesce(stored.value, -1e300), coalesce(stored."timestamp", -1e300))
+    WHERE ({", ".join(_precedence("excluded"))}) >= ({", ".join(_precedence("stored"))})
+        AND ({_differ("excluded", "stored", "value")}
+            OR {_differ("excluded", "stored", "timestamp")})
+"""
+_CONFLICTS = f"""
+    SELECT arrival, rater, item, incoming.value, incoming."timestamp",
+        stored.value, stored."timestamp"
+    FROM {_WITH_STORED} WHERE {_differ("incoming", "stored", "value")} ORDER BY arrival
 """
 
 
-@dataclass
-class Staged:
-    """Rows that are ready to merge: a table or WITH clause named `winners`, one row a pair."""
+@dataclass(frozen=True)
+class Batch:
+    """Incoming rows, as a query that gives each with its place among those for the same pair."""
 
-    row_count: int
-    with_clause: str = ""
+    query: str
     params: Sequence[Any] = ()
 
-    def read(self) -> list[RatingRow]:
-        """The rows that a merge would store, in their order of arrival."""
-        with connection.cursor() as cursor:
-            query = "SELECT rater, item, value, moment FROM winners ORDER BY arrival"
-            cursor.execute(self.with_clause + query, self.params)
+    def read_winners(self) -> list[Any]:
+        """The rows that a merge into an empty site would store, each led by its arrival."""
+        with self._execute(_WINNERS) as cursor:
             return cursor.fetchall()
 
-    def merge(self) -> Counts:
-        """Store the rows in one transaction, creating raters and items that are unknown."""
-        if not self.row_count:
-            return Counts()
-        with transaction.atomic(), connection.cursor() as cursor:
-
-            def run(statement: str) -> None:
-                cursor.execute(self.with_clause + statement, self.params)
-
-            run(_ADD_RATERS)
-            run(_UNKNOWN_ITEMS)
-            new_items = [Item(external_id=external_id) for (external_id,) in cursor.fetchall()]
-            for item in new_items:
-                item.refresh_search_key()
-            Item.objects.bulk_create(new_items, batch_size=1000, ignore_conflicts=True)
-            run(f"SELECT count(*) - ({_COUNT_STORED}) FROM winners")
-            (created,) = cursor.fetchone()
-            # The slice stops the count early on a large site.
-            mostly_new = created > INLINE_ROWS and created > Rating.objects.all()[:created].count()
-            with postponing_indexes("ratings_rating") if mostly_new else nullcontext():
-                run(_UPSERT)
-                changed = _count_changes(cursor)
-            if changed:
-                Revision.advance("ratings", *(["catalogue"] if new_items else []))
+    @changing(shared=True)
+    def merge(self, create_items: bool = True) -> Counts:
+        """Store the rows, creating unknown raters. Unknown items are created or passed over."""
+        if create_items:
+            self._create_items()
+        with self._execute(_ADD_RATERS), self._execute(_COUNT) as cursor:
+            total, created = cursor.fetchone()
+        with self._execute(_UPSERT) as cursor:
+            changed = cursor.rowcount
         created = min(created, changed)  # another writer may have stored the same row meanwhile
-        return Counts(created, changed - created, self.row_count - changed)
+        counts = Counts(created, changed - created, total - changed)
+        if changed < total:
+            with self._execute(_CONFLICTS) as cursor:
+                counts.note_conflicts([Conflict(*row) for row in cursor.fetchall()])
+        return counts
+
+    def _create_items(self) -> None:
+        with self._execute(_UNKNOWN_ITEMS) as cursor:
+            items = [Item(external_id=external_id) for (external_id,) in cursor.fetchall()]
+        for item in items:
+            item.refresh_search_key()
+        Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
+
+    @contextmanager
+    def _execute(self, statement: str) -> Iterator[Any]:
+        with connection.cursor() as cursor:
+            cursor.execute(statement.format(rows=f"({self.query}) AS incoming"), self.params)
+            yield cursor
 
 
 @contextmanager
-def stage(rows: Iterable[RatingRow]) -> Iterator[Staged]:
-    """Read all the rows without holding any lock, so that people can go on rating meanwhile."""
+def stage(rows: Iterable[RatingRow]) -> Iterator[list[Batch]]:
+    """Read all the rows, holding no lock, and yield them in batches that can be merged apart."""
     numbered = ((arrival, *row) for arrival, row in enumerate(rows))
     head = list(islice(numbered, INLINE_ROWS + 1))
     if len(head) <= INLINE_ROWS:
-        incoming = f"({', '.join(_COLUMNS)}) AS (VALUES {list_placeholders(len(head), 5)})"
-        clause = f"WITH incoming {incoming}, winners AS ({_WINNERS}) "
-        yield Staged(len(head), clause, list(chain.from_iterable(head)))
+        source = _INLINE.format(values=list_placeholders(len(head), 5))
+        yield [Batch(_RANK.format(source=source), [*chain(*head)])] if head else []
         return
     with connection.cursor() as cursor:
         # A failure inside a transaction forbids cleaning up, so the next use does it instead.
         _drop_staging(cursor)
-        cursor.execute(
-            "CREATE TEMPORARY TABLE incoming"
-            " (arrival bigint, rater text, item text, value double precision,"
-            " moment double precision)"
-        )
-        row_count = insert_rows("incoming", _COLUMNS, chain(head, numbered))
-        cursor.execute(f"CREATE TEMPORARY TABLE winners AS {_WINNERS}")
-        cursor.execute("ANALYZE winners")
-        yield Staged(row_count)
+        cursor.execute(f"CREATE TEMPORARY TABLE unranked ({_TYPED_COLUMNS})")
+        count = insert_rows("unranked", _NAMES, chain(head, numbered))
+        types, suffixes = connection.data_types, connection.data_types_suffix  # type: ignore[attr-defined]
+        number = f"number {types['BigAutoField']} PRIMARY KEY {suffixes['BigAutoField']}"
+        cursor.execute(f"CREATE TEMPORARY TABLE ranked ({number}, {_TYPED_COLUMNS}, place bigint)")
+        cursor.execute(f"INSERT INTO ranked ({_COLUMNS}, place) {_RANK.format(source='unranked')}")
+        cursor.execute("ANALYZE ranked")
+        query = "SELECT * FROM ranked WHERE number > %s AND number <= %s"
+        yield [Batch(query, [n, n + BATCH_ROWS]) for n in range(0, count, BATCH_ROWS)]
         _drop_staging(cursor)
 
 
-def rank_claim(value: float | None, moment: float | None) -> tuple[bool, float]:
-    """The same precedence for rows that are not stored: a stable sort puts the winner last."""
-    return value is not None, -math.inf if moment is None else moment
-
-
-def _count_changes(cursor: Any) -> int:
-    if connection.vendor == "sqlite":  # its driver counts nothing for a statement that opens WITH
-        cursor.execute("SELECT changes()")
-        return int(cursor.fetchone()[0])
-    return int(cursor.rowcount)
+def pick_winners(rows: Iterable[RatingRow]) -> list[RatingRow]:
+    """Without storing any, return the rows that would win, in their order of arrival."""
+    with stage(rows) as batches:
+        winners = sorted(row for batch in batches for row in batch.read_winners())
+    return [row[1:] for row in winners]
 
 
 def _drop_staging(cursor: Any) -> None:
-    cursor.execute("DROP TABLE IF EXISTS incoming")
-    cursor.execute("DROP TABLE IF EXISTS winners")
+    cursor.execute("DROP TABLE IF EXISTS unranked")
+    cursor.execute("DROP TABLE IF EXISTS ranked")

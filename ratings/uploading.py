@@ -1,74 +1,82 @@
 """Files from the browser: kept in the database until a worker has imported them."""
 
+import gzip
+import io
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.contrib.auth.models import User
-from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.core.files import File
 from django.http import HttpResponse
 from django.utils import timezone
 
-from jobs.attempts import attempting, finishing
+from jobs.attempts import attempting, finishing, renew_lease
 from jobs.models import Status
+from ratings.chunks import CHUNK_BYTES, open_chunks
 from ratings.errors import InputError
 from ratings.exporting import offer_csv
-from ratings.histories.importing import import_history
+from ratings.histories.importing import import_history, strip_history
+from ratings.importing.archives import UploadedPath
 from ratings.importing.imports import import_dataset, import_items, import_ratings
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Rejection, Report
 from ratings.importing.tables import Source
 from ratings.models import Rater, Scale, Upload, UploadChunk
+from ratings.transactions import changing, split_into_turns
 
 MAX_STAFF_BYTES = 500 << 20
 MAX_HISTORY_BYTES = 20 << 20
 UNPACKED_RATIO = 4  # an archive may unpack to this many times the limit on its size
-CHUNK_BYTES = 4 << 20
 KEPT_FOR = timedelta(days=30)
+PARTLY_STORED = "Part of the file is stored. If the import stops here, upload the file again."
 
 
-@transaction.atomic
-def receive(file: UploadedFile, kind: str, owner: User, options: dict[str, Any]) -> Upload:
-    upload = Upload.objects.create(kind=kind, name=str(file.name), owner=owner, options=options)
-    for data in iter(partial(file.read, CHUNK_BYTES), b""):
-        upload.chunks.create(data=data)
+def receive(file: File, kind: str, owner: User, options: dict[str, Any]) -> Upload:
+    """Store the file for a worker. Of a person's history, only what is imported is stored."""
+    name = str(file.name)
+    if kind == Upload.Kind.HISTORY:
+        file = File(_strip(name, file.read()))
+    # The job counts as running while it is written, so that no worker takes a part of the file.
+    upload = Upload.objects.create(
+        kind=kind,
+        name=name,
+        owner=owner,
+        options=options | {"bytes": file.size},
+        status=Status.RUNNING,
+    )
+    for turn in split_into_turns(iter(partial(file.read, CHUNK_BYTES), b"")):
+        with changing(shared=True):
+            renew_lease(upload)
+            for data in turn:
+                upload.chunks.create(data=data)
+    upload.this_attempt().update(status=Status.WAITING)
     return upload
 
 
 def perform(upload_id: int) -> None:
-    """Attempt the import, if it is still to be done. Rows and outcome are stored together."""
+    """Attempt the import, if it is still to be done. Repeating one that was cut off is safe."""
     upload = Upload.objects.claim(upload_id)
     if upload is None:
         return
-    report = Report(upload.options.get("skip_invalid", False), upload.options.get("dry_run", False))
-
-    @contextmanager
-    def commit(**fields: Any) -> Iterator[None]:
-        with finishing(upload):
-            yield
-            rejections = [r._replace(cause=_reword(r.cause, upload)) for r in report.rejections]
-            outcome = {"rejected": report.rejected, "rejections": rejections}
-            Upload.objects.filter(pk=upload.pk).update(
-                **outcome, **fields or {"report": report.summary}
-            )
-            upload.chunks.all().delete()
-
-    with attempting(upload), tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, upload.name.encode()[-200:].decode(errors="ignore"))
-        with path.open("wb") as file:
-            file.writelines(upload.chunks.values_list("data", flat=True).iterator(chunk_size=1))
+    report = Report(
+        skip_invalid=upload.options.get("skip_invalid", False),
+        dry_run=upload.options.get("dry_run", False),
+        on_turn=partial(renew_lease, upload, report=PARTLY_STORED),
+    )
+    with attempting(upload):
         try:
-            _import(upload, path, report, commit)
+            _import(upload, report)
+            outcome = {"report": report.summary}
         except InputError as error:  # another attempt would fare no better
-            message = _reword(str(error).replace(f"{folder}/", ""), upload)
-            with commit(status=Status.FAILED, error=message):
-                pass
+            outcome = {"status": Status.FAILED, "error": _reword(str(error), upload.kind)}
+        rejections = [r._replace(cause=_reword(r.cause, upload.kind)) for r in report.rejections]
+        with finishing(upload):
+            Upload.objects.filter(pk=upload.pk).update(
+                rejected=report.rejected, rejections=rejections, **outcome
+            )
+    _drop_imported_files()
 
 
 def offer_rejections(upload: Upload) -> HttpResponse:
@@ -76,35 +84,53 @@ def offer_rejections(upload: Upload) -> HttpResponse:
 
 
 def prune() -> None:
-    UploadChunk.objects.filter(upload__status=Status.FAILED).delete()
+    _drop_imported_files()
     Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
-def _reword(message: str, upload: Upload) -> str:
+def _drop_imported_files() -> None:
+    spent = UploadChunk.objects.exclude(upload__in=Upload.objects.unfinished())
+    for turn in split_into_turns(spent.values_list("pk", flat=True)):
+        for key in turn:
+            UploadChunk.objects.filter(pk=key).delete()
+
+
+def _strip(name: str, content: bytes) -> IO[bytes]:
+    path = UploadedPath(name, partial(io.BytesIO, content))
+    try:
+        stripped = strip_history(Source(path, max_bytes=UNPACKED_RATIO * MAX_HISTORY_BYTES))
+    except InputError as error:
+        raise InputError(_reword(str(error), Upload.Kind.HISTORY)) from None
+    return io.BytesIO(gzip.compress(stripped) if name.lower().endswith(".gz") else stripped)
+
+
+def _reword(message: str, kind: str) -> str:
     """The reader's advice names the commands' options. Only staff have a field for each."""
     pattern = r"--(skip-invalid|scale|column|date-order|encoding)"
-    if upload.kind == Upload.Kind.HISTORY:
+    if kind == Upload.Kind.HISTORY:
         return re.sub(rf"[.,;] [\w ]*{pattern}", "", message)
     return re.sub(pattern, lambda match: f"“{match[1].replace('-', ' ').capitalize()}”", message)
 
 
-def _import(upload: Upload, path: Path, report: Report, commit: Any) -> None:
+def _import(upload: Upload, report: Report) -> None:
     options = upload.options
-    is_history = upload.kind == Upload.Kind.HISTORY
+    path = UploadedPath(upload.name, partial(open_chunks, upload.chunks.all()))
+    if path.opener().seek(0, io.SEEK_END) < options.get("bytes", 0):
+        raise InputError("The server stopped while it received this file. Upload it again.")
     source = Source(
         path,
         options.get("encoding") or None,
         options.get("columns", {}),
         options.get("date_order") or None,
-        max_bytes=UNPACKED_RATIO * (MAX_HISTORY_BYTES if is_history else MAX_STAFF_BYTES),
-        on_progress=lambda lines: upload.this_attempt().update(lines_read=lines),
+        max_bytes=UNPACKED_RATIO * MAX_STAFF_BYTES,
+        on_progress=lambda lines: renew_lease(upload, lines_read=lines),
     )
     scale = Scale.parse(options["scale"]) if options.get("scale") else None
-    if is_history:
-        import_history(source, Rater.objects.of(upload.owner), options["add_items"], report, commit)
+    if upload.kind == Upload.Kind.HISTORY:
+        import_history(source, Rater.objects.of(upload.owner), options["add_items"], report)
     elif upload.kind == Upload.Kind.ITEMS:
-        import_items(source, report, commit)
+        import_items(source, report)
     elif upload.kind == Upload.Kind.RATINGS:
-        import_ratings(source, scale, report, commit)
+        import_ratings(source, scale, report)
     else:
-        import_dataset(open_dataset(source, scale), report, commit)
+        import_dataset(open_dataset(source, scale), report)

@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from ratings.bulk import Counts
+from ratings.counts import Counts
 from ratings.errors import InputError
 from ratings.merging import RatingRow, stage
-from ratings.models import Dismissal, Item, Rater, Rating, Revision, Scale
+from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from ratings.transactions import changing
 
 CLOCK_TOLERANCE = 60  # seconds by which a client's clock may run ahead of ours
 EARLIEST_TIME = -2208988800  # the start of 1900
@@ -37,26 +36,23 @@ def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
 
 def store_ratings(rows: Iterable[RatingRow]) -> Counts:
     """Store validated rows, all or none."""
-    with stage(rows) as staged:
-        return staged.merge()
+    with stage(rows) as batches, changing(shared=True):
+        return sum((batch.merge() for batch in batches), Counts())
 
 
+@changing(shared=True)
 def rate(*, rater: Rater, item: Item, value: float | None) -> None:
     if value is not None:
         Scale.load().validate(value)
     store_ratings([(rater.external_id, item.external_id, value, read_clock())])
 
 
-@transaction.atomic
-def erase(rows: QuerySet[Any]) -> int:
-    """Delete ratings, or raters or accounts with all that they said."""
-    deleted, _ = rows.delete()
-    if deleted:
-        Revision.advance("ratings")
-    return deleted
+@changing(shared=True)
+def erase(rows: QuerySet[Rating] | QuerySet[Dismissal]) -> None:
+    rows.delete()
 
 
-@transaction.atomic
+@changing(shared=True)
 def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) -> None:
     """Go back to an earlier value and time, or to no rating, whatever has come since."""
     erase(rater.ratings.filter(item=item))
@@ -64,6 +60,7 @@ def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) 
         store_ratings([(rater.external_id, item.external_id, said[0], said[1])])
 
 
+@changing(shared=True)
 def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
     """Each pair is a rater's key and an item's."""
     theirs = Dismissal.objects.filter(rater__in={rater_id for rater_id, _ in pairs})
@@ -73,7 +70,7 @@ def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
     return Counts(created=len(new), unchanged=len(pairs) - len(new))
 
 
-@transaction.atomic
+@changing()
 def link_account(rater: Rater, account_id: int | None) -> None:
     """Give an account a rater's history. What it rated under its own made-up id comes along."""
     previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
@@ -81,7 +78,7 @@ def link_account(rater: Rater, account_id: int | None) -> None:
         rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
         store_ratings([(rater.external_id, *row) for row in rows])
         dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
-        erase(Rater.objects.filter(pk=previous.pk))
+        previous.delete()
     Rater.objects.filter(pk=rater.pk).update(account=account_id)
 
 

@@ -1,6 +1,8 @@
 """Dataclasses of arrays in the database, as .npz files cut into chunks."""
 
 import io
+import logging
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -10,15 +12,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ratings.chunks import CHUNK_BYTES, open_chunks
 from recommender.engine.arrays import Array, flatten, restore
 from recommender.engine.contract import Network
 from recommender.engine.model import Model
 from recommender.models import Chunk
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
-FORMAT = 1  # raise this when stored arrays change meaning: sites then retrain by themselves
-CHUNK_BYTES = 4 << 20
+FORMAT = 2  # raise this when stored arrays change meaning: sites then retrain by themselves
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
@@ -26,6 +29,8 @@ EXTRAS = "extras"
 MODEL = "model"
 DRAFT = "draft-"  # and a position: a network with all that publishing needs
 NETWORK = "network-"  # and a position: what is kept of it
+# zipfile raises RuntimeError for a header that claims a password, or an unknown compression.
+_DAMAGE = (EOFError, KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile)
 
 
 class UnreadableError(OSError):
@@ -48,14 +53,11 @@ def save(run_id: int, bundle: str, record: object) -> None:
 
 def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
     """Large arrays are memory-mapped, so a process holds only the parts that it reads."""
-    with _open(run_id, bundle) as archive, tempfile.TemporaryDirectory() as folder:
+    with _open(run_id, bundle) as archive:
         arrays = {}
         for entry in archive.infolist():
-            if entry.file_size > MAPPED_BYTES:  # the mapping outlives the file's name
-                array = np.load(archive.extract(entry, folder), mmap_mode="c")
-            else:
-                array = _read(archive, entry.filename)
-            arrays[entry.filename.removesuffix(".npy")] = array
+            read = _map if entry.file_size > MAPPED_BYTES else _read
+            arrays[entry.filename.removesuffix(".npy")] = read(archive, entry.filename)
         return restore(kind, arrays)
 
 
@@ -73,16 +75,28 @@ def load_network(run_id: int, position: int, prefix: str = NETWORK) -> Network:
 def _open(run_id: int, bundle: str) -> Iterator[zipfile.ZipFile]:
     """The archive checks each array's CRC as it is read."""
     chunks = Chunk.objects.filter(run=run_id, bundle=bundle).order_by("position")
-    with tempfile.TemporaryFile() as file:
-        file.writelines(chunks.values_list("data", flat=True).iterator(chunk_size=1))
-        try:
-            with zipfile.ZipFile(file) as archive:
-                if (found := _read(archive, "format.npy")) != FORMAT:
-                    raise ValueError(f"it is in format {found}, not {FORMAT}")
-                yield archive
-        except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
-            raise UnreadableError(f"Cannot read {bundle} of run {run_id}: {error}") from error
+    try:
+        with zipfile.ZipFile(open_chunks(chunks)) as archive:
+            if (found := _read(archive, "format.npy")) != FORMAT:
+                raise ValueError(f"it is in format {found}, not {FORMAT}")
+            yield archive
+    except _DAMAGE as error:
+        raise UnreadableError(f"Cannot read {bundle} of run {run_id}: {error}") from error
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> Array:
     return np.load(io.BytesIO(archive.read(name)))
+
+
+def _map(archive: zipfile.ZipFile, name: str) -> Array:
+    """Map an array from a file that has no name, and so cannot outlive the process."""
+    try:
+        with archive.open(name) as stored, tempfile.TemporaryFile() as file:
+            shutil.copyfileobj(stored, file)
+            file.seek(0)
+            np.lib.format.read_magic(file)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+            return np.memmap(file, dtype, "c", file.tell(), shape, "F" if is_fortran else "C")
+    except OSError as error:  # a fault of this machine, not of the model
+        logger.warning("Keeping %s in memory, as the temporary folder failed: %s", name, error)
+        return _read(archive, name)

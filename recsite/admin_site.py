@@ -17,7 +17,8 @@ class RecsiteAdminSite(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         # Importing the app's admin needs this site to exist first.
-        from recommender.admin.dashboard import describe_recommender
+        from recommender.admin.dashboard import describe_recommender, may_see_dashboard
 
-        may_see = request.user.has_perm("recommender.view_trainingrun")
-        return super().index(request, describe_recommender() if may_see else None)
+        return super().index(
+            request, describe_recommender() if may_see_dashboard(request) else None
+        )

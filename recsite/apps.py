@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
 from django.core import checks
 
-from recsite.checks import check_data_folder
+from recsite.checks import check_data_folder, check_sqlite_version
 
 
 class RecsiteConfig(AppConfig):
@@ -12,6 +12,7 @@ class RecsiteConfig(AppConfig):
 
     def ready(self) -> None:
         checks.register(check_data_folder, "recsite")
+        checks.register(check_sqlite_version, "recsite")
 
 
 class RecsiteAdminConfig(admin_apps.AdminConfig):

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.checks import Error
+from django.db import connection
 
 from recsite import data_folder
 
@@ -15,3 +16,12 @@ def check_data_folder(**kwargs: Any) -> list[Error]:
         "DATABASE_URL, REDIS_URL and RECSITE_SECRET_KEY."
     )
     return [Error(f"The data folder {settings.DATA_DIR} {lack}.", hint, id="recsite.E001")]
+
+
+def check_sqlite_version(**kwargs: Any) -> list[Error]:
+    """An older one does not return the keys of new rows, so new items would lose their links."""
+    if connection.vendor != "sqlite" or connection.get_database_version() >= (3, 35):
+        return []
+    found = ".".join(map(str, connection.get_database_version()))
+    hint = "Use a Python with a newer SQLite, or set DATABASE_URL to use PostgreSQL."
+    return [Error(f"SQLite 3.35 or later is needed, and this is {found}.", hint, id="recsite.E002")]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -17,9 +17,10 @@ def read_choice(name: str, choices: Sequence[str], default: str) -> str:
     return matches[0] if matches else _refuse(name, " or ".join(choices))
 
 
-def read_count(name: str, default: int) -> int:
+def read_count(name: str, default: int, least: int = 0) -> int:
     value = os.environ.get(name) or str(default)
-    return int(value) if value.isdecimal() else _refuse(name, "a whole number")
+    is_valid = value.isdecimal() and int(value) >= least
+    return int(value) if is_valid else _refuse(name, f"a whole number from {least} up")
 
 
 def read_url(name: str, schemes: Sequence[str], example: str) -> str:
@@ -39,6 +40,27 @@ def read_site_url() -> str:
     if url and (not parts.hostname or url != f"{parts.scheme}://{parts.netloc}"):
         _refuse("RECSITE_URL", f"an address with no path, such as {example}")
     return url
+
+
+def read_redis_url() -> str:
+    """With TLS, the server's certificate and name are verified unless the address says otherwise.
+
+    The options are rewritten in the one spelling that both Celery and redis-py understand.
+    """
+    url = read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if not url.startswith("rediss:"):
+        if any(name.startswith("ssl_") for name in options):
+            _refuse("REDIS_URL", "an address that starts with rediss://, since it has TLS options")
+        return url
+    demand = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    if demand not in ("required", "optional", "none"):
+        _refuse("REDIS_URL", "an address whose ssl_cert_reqs is required or none")
+    checks_name = options.get("ssl_check_hostname", "true").lower() not in ("false", "no", "0")
+    options["ssl_cert_reqs"] = demand
+    options["ssl_check_hostname"] = str(checks_name and demand != "none").lower()
+    return f"{address}?{urlencode(options)}"
 
 
 def read_secret_key() -> str:

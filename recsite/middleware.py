@@ -1,7 +1,12 @@
+import tempfile
 from collections.abc import Callable
+from typing import Any
 
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
 
 from ratings.uploading import MAX_HISTORY_BYTES, MAX_STAFF_BYTES
 
@@ -21,3 +26,30 @@ def limit_uploads(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def forbid_caching_for_members(get_response: Handler) -> Handler:
+    """A browser that kept a member's pages would show them on Back, after they have signed out."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.user.is_authenticated:
+            add_never_cache_headers(response)
+        return response
+
+    return middleware
+
+
+class UnnamedFileUploadHandler(FileUploadHandler):
+    """Spools a large upload to a file with no name, which a killed server cannot leave behind."""
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115 (the request closes it)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        self.file.write(raw_data)
+
+    def file_complete(self, file_size: int) -> UploadedFile:
+        self.file.seek(0)
+        return UploadedFile(self.file, self.file_name, self.content_type, file_size)

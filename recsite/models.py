@@ -57,6 +57,7 @@ class SiteOptions(Singleton):
 
     class Meta:
         verbose_name = verbose_name_plural = "site options"
+        permissions = [("reset_password", "Can reset members’ passwords")]
 
     def __str__(self) -> str:
         return "Site options"

@@ -5,29 +5,30 @@ import shlex
 import signal
 import socket
 import sys
-import tempfile
 from pathlib import Path
 from typing import NoReturn
 
 from django.conf import settings
+from django.db import connection
 from honcho.manager import Manager
 
 from ratings.errors import InputError
 from recsite.celery import prepare_broker
 
 NAMES = ("web", "worker", "beat")
-WEB_THREADS = 4
 CHECKOUT = str(Path(__file__).parent.parent)
 
 
-def check_free(host: str, port: int) -> None:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+def find_free_address(host: str, port: int) -> str:
+    """Return the IP address to listen on. A name such as localhost gives its first, IPv4 first."""
     try:
-        socket.create_server((host, port), family=family).close()
-    except (OSError, OverflowError) as error:
+        family, _, _, _, address = min(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+        socket.create_server((address[0], port), family=family).close()
+    except (OSError, OverflowError, UnicodeError) as error:
         raise InputError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another with --port or PORT=."
+            f"Cannot listen on {host}:{port}: {error}. Choose another --host, --port or PORT=."
         ) from None
+    return str(address[0])
 
 
 def run_all(host: str, port: int) -> int:
@@ -47,24 +48,25 @@ def run_all(host: str, port: int) -> int:
 
 def become(name: str, host: str, port: int, processes: int) -> NoReturn:
     """Replace this process, so that a supervisor's signals reach the real one."""
-    env = _build_environment()
-    if name == "web" and processes > 1:  # where the processes pool their metrics
-        env.setdefault("PROMETHEUS_MULTIPROC_DIR", tempfile.mkdtemp(prefix="recsite-metrics-"))
     prepare_broker()
-    os.execve(sys.executable, _build_command(name, host, port, processes), env)
+    os.execve(sys.executable, _build_command(name, host, port, processes), _build_environment())
 
 
 def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:
     """-P and the full paths keep a user's scripts in the current folder from being imported."""
     checkout = shlex.quote(CHECKOUT)
     celery = "celery --quiet --app recsite.celery"
-    pool = f"--concurrency {processes}" if settings.REDIS_URL else "--pool solo"
+    server = "recsite.webserver" if processes > 1 else "granian"
+    # A write that waits for SQLite's lock keeps its thread, and must leave others for readers.
+    # With PostgreSQL each thread keeps a connection, of which a server allows about a hundred.
+    threads = 32 if connection.vendor == "sqlite" else 8
     commands = {
-        "web": f"granian {checkout}/recsite/wsgi.py:application --working-dir {checkout}"
+        "web": f"{server} {checkout}/recsite/wsgi.py:application --working-dir {checkout}"
         f" --interface wsgi --host {shlex.quote(host)}"
-        f" --port {port} --workers {processes} --blocking-threads {WEB_THREADS} --no-ws"
+        f" --port {port} --workers {processes} --blocking-threads {threads} --no-ws"
         " --log-level error --workers-kill-timeout 3 --respawn-failed-workers",
-        "worker": f"{celery} worker {pool} --without-mingle --without-gossip --without-heartbeat",
+        "worker": f"{celery} worker --concurrency {processes}"
+        " --without-mingle --without-gossip --without-heartbeat",
         "beat": f"{celery} beat",
     }
     return [sys.executable, "-P", "-m", *shlex.split(commands[name])]

@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "recsite.middleware.limit_uploads",
+    "recsite.middleware.forbid_caching_for_members",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -85,7 +86,7 @@ DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": T
 
 # Background work
 
-REDIS_URL = environment.read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
+REDIS_URL = environment.read_redis_url()
 BROKER_FILE = DATA_DIR / "broker.sqlite3"
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"connect_args": {"timeout": 60}}
@@ -93,14 +94,15 @@ if REDIS_URL:  # a request must not wait for a broker that is down: the sweep wi
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "max_retries": 0,
         "socket_connect_timeout": 1,
+        "socket_timeout": 2,
         "socket_keepalive": True,
         # The sweep also resends lost jobs. Redis's own way needs a round trip to acknowledge each
         # task, and a worker whose acknowledgement fails never takes another.
         "ack_emulation": False,
     }
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1}
-CELERY_TASK_SOFT_TIME_LIMIT = 2 * 3600
-CELERY_TASK_TIME_LIMIT = CELERY_TASK_SOFT_TIME_LIMIT + 60
+CELERY_TASK_SOFT_TIME_LIMIT = environment.read_count("RECSITE_JOB_SECONDS", default=3600, least=1)
+CELERY_TASK_TIME_LIMIT = CELERY_TASK_SOFT_TIME_LIMIT + 5  # for a task that is stuck in C code
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -108,7 +110,8 @@ CELERY_TASK_QUEUES: dict[str, Any] = {"celery": {}, "imports": {"routing_key": "
 CELERY_TASK_ROUTES = {"ratings.tasks.*": {"queue": "imports"}}
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# The embedded broker is polled once a second, so its one worker takes many messages at a time.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if REDIS_URL else 100
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: the database knows what is due
 CELERY_BEAT_SCHEDULE = {
@@ -138,6 +141,10 @@ if DEMO:  # browsers share cookies between ports, and the demo may run beside th
     SESSION_COOKIE_NAME = "demo_sessionid"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20  # of a request, files apart
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "recsite.middleware.UnnamedFileUploadHandler",
+]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],

@@ -1,43 +1,97 @@
 """Behaviour that the admin's classes share."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django import forms
-from django.contrib import admin
-from django.db import transaction
+from django.contrib import admin, messages
 from django.db.models import Model, PositiveIntegerField, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from ratings.models import Rating, Revision
+from ratings.models import Rating
+from ratings.transactions import changing
 
 LOGGED_DELETIONS = 100
 # SQLite would take more, and then a backup could not move to PostgreSQL.
 PORTABLE_INTEGERS: dict[Any, Any] = {PositiveIntegerField: {"max_value": 1_000_000_000}}
 
 
-class TrackedAdmin(admin.ModelAdmin):
-    """Edits advance the revision, so they show on the site at once and lead to retraining."""
+class LockingAdmin(admin.ModelAdmin):
+    """Edits hold the site's write lock, and an old form cannot undo what others did since."""
 
-    stamps = ["catalogue", "ratings"]  # which of the revision's stamps they advance
+    change_form_template = "admin/ratings/change_form.html"
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with _lock_for(request):
+            return super().changeform_view(request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with _lock_for(request):
+            return super().changelist_view(request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with _lock_for(request):
+            return super().delete_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        class Form(FingerprintedForm, super().get_form(request, obj, *args, **kwargs)):  # type: ignore[misc]
+            pass
+
+        return Form
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        if not change:
+            obj.save()
+        elif form.has_changed():  # not the other fields, which a worker may be changing
+            obj.save(
+                update_fields=[f.name for f in obj._meta.fields if f.name in form.changed_data]
+            )
+
+
+class FingerprintedForm(forms.ModelForm):
+    """The page carries a digest of the values that it showed, and saving checks it."""
+
+    @property
+    def fingerprint(self) -> str:
+        stored = {name: self.initial.get(name) for name in self.fields.keys() - {"last_login"}}
+        for name, value in stored.items():
+            if isinstance(value, list):
+                stored[name] = sorted(row.pk for row in value)
+        return hashlib.sha256(repr(sorted(stored.items())).encode()).hexdigest()
+
+    def clean(self) -> Any:
+        if self.instance.pk and self.data.get("fingerprint") not in (None, self.fingerprint):
+            self.add_error(
+                None,
+                "Someone changed this while you had it open, so nothing was saved. "
+                "Open it afresh to see their change, or save again to replace it.",
+            )
+        return super().clean()
+
+
+class BulkDeletingAdmin(LockingAdmin):
+    """Deletes any number of rows, and their ratings only for staff who may delete those."""
+
     ratings_lookup = ""  # from Rating to this model, if deleting one deletes ratings
     show_full_result_count = False
-
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if form.has_changed() or any(formset.has_changed() for formset in formsets):
-            Revision.advance(*self.stamps)
 
     @admin.action(description="Delete selected %(verbose_name_plural)s", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
         """Django's own lists every row in its form, which fails past a thousand."""
-        what = " and ".join(f"{n:,} {name}" for name, n in self._count_deletions(rows).items())
+        counts = self._count_deletions(rows)
+        what = " and ".join(f"{n:,} {name}" for name, n in counts.items())
+        if forbidden := self.list_forbidden(request, rows, counts):
+            refusal = f"Nothing was deleted: you may not delete {' or '.join(forbidden)}."
+            self.message_user(request, refusal, messages.ERROR)
+            return None
 
         def act(data: dict[str, Any]) -> str:
             self.log_deletions(request, rows[:LOGGED_DELETIONS])
-            self.delete_queryset(request, rows)
+            self.erase(self._select(rows.values("pk")))
             return f"Deleted {what}."
 
         return ask_first(self, request, f"Delete {what} for good?", forms.Form, act)
@@ -49,17 +103,26 @@ class TrackedAdmin(admin.ModelAdmin):
         return actions
 
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
-        self.delete_queryset(request, self.model._default_manager.filter(pk=obj.pk))
+        self.erase(self._select([obj.pk]))
 
-    @transaction.atomic
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self.model._default_manager.filter(pk__in=queryset.values("pk")).delete()
-        Revision.advance(*self.stamps)
+    def erase(self, rows: QuerySet[Any]) -> None:
+        rows.delete()
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count the ratings that will go, where Django would load and list every one."""
-        rows = self.model._default_manager.filter(pk__in=[obj.pk for obj in objs])
-        return [str(obj) for obj in objs], self._count_deletions(rows), set(), []
+        rows = self._select([obj.pk for obj in objs])
+        counts = self._count_deletions(rows)
+        return [str(obj) for obj in objs], counts, self.list_forbidden(request, rows, counts), []
+
+    def list_forbidden(
+        self, request: HttpRequest, rows: QuerySet[Any], counts: dict[str, int]
+    ) -> list[str]:
+        """What would go with these rows that this member of staff may not delete."""
+        is_allowed = not counts.get("ratings") or request.user.has_perm("ratings.delete_rating")
+        return [] if is_allowed else ["ratings"]
+
+    def _select(self, keys: Any) -> QuerySet[Any]:
+        return self.model._default_manager.filter(pk__in=keys)
 
     def _count_deletions(self, rows: QuerySet[Any]) -> dict[str, int]:
         counts = {str(self.opts.verbose_name_plural): rows.count()}
@@ -69,7 +132,7 @@ class TrackedAdmin(admin.ModelAdmin):
         return counts
 
 
-class FixedRowsAdmin(admin.ModelAdmin):
+class FixedRowsAdmin(LockingAdmin):
     """For rows that the site makes and removes by itself."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -115,3 +178,13 @@ def render_page(
 ) -> TemplateResponse:
     context |= model_admin.admin_site.each_context(request)
     return TemplateResponse(request, template, context | {"title": title, "opts": model_admin.opts})
+
+
+def describe_missing(request: HttpRequest, needed: Iterable[str]) -> str:
+    """Name the permissions that the user lacks, such as "add item, change item"; or return ""."""
+    missing = [name for name in sorted(needed) if not request.user.has_perm(name)]
+    return ", ".join(name.partition(".")[2].replace("_", " ") for name in missing)
+
+
+def _lock_for(request: HttpRequest) -> AbstractContextManager[None]:
+    return changing() if request.method == "POST" else nullcontext()

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings import catalogue
-from ratings.admin.base import TrackedAdmin, ask_first
+from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.models import Alias, Category, Item
 
 
@@ -22,7 +22,7 @@ class ChooseCategoryForm(forms.Form):
             self.fields["category"] = forms.ModelChoiceField(choices, label="Keep the name")
 
 
-class CategoryAdmin(TrackedAdmin):
+class CategoryAdmin(BulkDeletingAdmin):
     """The recommender registers this, adding each category's network."""
 
     list_display = ["name", "size"]
@@ -38,7 +38,11 @@ class CategoryAdmin(TrackedAdmin):
         items = f"{reverse('admin:ratings_item_changelist')}?categories__id__exact={category.pk}"
         return format_html('<a href="{}">{}</a>', items, f"{category.size:,}")
 
-    @admin.action(description="Merge selected categories", permissions=["delete"])
+    def has_merge_permission(self, request: HttpRequest) -> bool:
+        needed = ["ratings.change_category", "ratings.delete_category", "ratings.change_item"]
+        return request.user.has_perms(needed)
+
+    @admin.action(description="Merge selected categories", permissions=["merge"])
     def merge(self, request: HttpRequest, categories: QuerySet[Category]) -> HttpResponse | None:
         def act(data: dict[str, Any]) -> str:
             catalogue.merge_categories(list(categories), into=data["category"])
@@ -58,7 +62,7 @@ class ItemForm(forms.ModelForm):
 
 
 @admin.register(Item)
-class ItemAdmin(TrackedAdmin):
+class ItemAdmin(BulkDeletingAdmin):
     form = ItemForm
     ratings_lookup = "item"
     list_display = ["name", "own_id", "year", "creator", "category_names", "hidden"]

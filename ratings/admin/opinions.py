@@ -4,19 +4,23 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings import writing
-from ratings.admin.base import SingletonAdmin, TrackedAdmin
+from ratings.admin.base import BulkDeletingAdmin, SingletonAdmin
+from ratings.erasure import erase_raters
 from ratings.errors import InputError
 from ratings.models import Item, Rater, Rating, Scale
 
 
 class RaterForm(forms.ModelForm):
     external_id = forms.CharField(label="Id", max_length=200, strip=False)  # ids are exact
+
+
+class LinkingRaterForm(RaterForm):
     username = forms.ModelChoiceField(
         User.objects.all(),
         to_field_name="username",
@@ -45,9 +49,7 @@ class RaterForm(forms.ModelForm):
 
 
 @admin.register(Rater)
-class RaterAdmin(TrackedAdmin):
-    form = RaterForm
-    stamps = ["ratings"]
+class RaterAdmin(BulkDeletingAdmin):
     ratings_lookup = "rater"
     list_display = ["__str__", "account", "ratings_link"]
     list_select_related = ["account"]
@@ -56,13 +58,29 @@ class RaterAdmin(TrackedAdmin):
     ordering = ["-pk"]
 
     def get_fields(self, request: HttpRequest, obj: Rater | None = None) -> list[Any]:
-        can_edit = obj is None or self.has_change_permission(request, obj)
-        return ["external_id", "username" if can_edit else "account"]
+        return ["external_id", "username" if self._may_link(request, obj) else "account"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Rater | None = None) -> list[str]:
+        return [] if self._may_link(request, obj) else ["account"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        form = LinkingRaterForm if self._may_link(request, obj) else RaterForm
+        return super().get_form(request, obj, *args, **kwargs | {"form": form})
+
+    def _may_link(self, request: HttpRequest, rater: Rater | None) -> bool:
+        """Whoever has a rater's account can read, change and delete its ratings."""
+        may_edit = rater is None or self.has_change_permission(request, rater)
+        needed = ["ratings.change_rating", "ratings.delete_rating"]
+        return may_edit and request.user.has_perms(needed)
 
     def save_model(self, request: HttpRequest, obj: Rater, form: Any, change: bool) -> None:
         obj.save()
-        account = form.cleaned_data["username"]
-        writing.link_account(obj, account.pk if account else None)
+        if "username" in form.changed_data:
+            account = form.cleaned_data["username"]
+            writing.link_account(obj, account.pk if account else None)
+
+    def erase(self, rows: QuerySet[Rater]) -> None:
+        erase_raters(rows)
 
     @admin.display(description="ratings")
     def ratings_link(self, rater: Rater) -> str:
@@ -82,9 +100,8 @@ class RatingForm(forms.ModelForm):
 
 
 @admin.register(Rating)
-class RatingAdmin(TrackedAdmin):
+class RatingAdmin(BulkDeletingAdmin):
     form = RatingForm
-    stamps = ["ratings"]
     fields = ["rater", "item", "value"]
     list_display = ["item", "rater", "value", "when"]
     list_select_related = ["rater", "item"]

@@ -8,12 +8,26 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from ratings.admin.base import render_page
+from ratings.admin.base import describe_missing, render_page
 from ratings.errors import InputError
 from ratings.importing.tables import parse_column_names
 from ratings.models import Scale, Upload
 from ratings.tasks import request_import
 from ratings.uploading import MAX_STAFF_BYTES, offer_rejections
+
+# A file can do what these permissions guard. Ratings create the raters and items that they name.
+FOR_ITEMS = {"ratings.add_item", "ratings.change_item", "ratings.add_category"}
+FOR_RATINGS = {
+    "ratings.add_rating",
+    "ratings.change_rating",
+    "ratings.add_rater",
+    "ratings.add_item",
+}
+NEEDED: dict[str, set[str]] = {
+    Upload.Kind.ITEMS: FOR_ITEMS,
+    Upload.Kind.RATINGS: FOR_RATINGS,
+    Upload.Kind.DATASET: FOR_ITEMS | FOR_RATINGS,
+}
 
 
 class UploadForm(forms.Form):
@@ -35,6 +49,16 @@ class UploadForm(forms.Form):
     skip_invalid = forms.BooleanField(required=False, help_text="Store the good rows anyway.")
     dry_run = forms.BooleanField(required=False, help_text="Report, but store nothing.")
 
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, request.FILES or None)
+        self.request = request
+
+    def clean_kind(self) -> str:
+        kind = self.cleaned_data["kind"]
+        if missing := describe_missing(self.request, NEEDED[kind]):
+            raise forms.ValidationError(f"To import this, you also need permission to {missing}.")
+        return kind
+
     def clean(self) -> None:
         data = self.cleaned_data
         try:
@@ -51,7 +75,11 @@ class UploadAdmin(admin.ModelAdmin):
     list_select_related = ["owner"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
-        return super().get_queryset(request).exclude(kind=Upload.Kind.HISTORY).defer("rejections")
+        """A report quotes the file's rows, so seeing other people's takes a permission."""
+        uploads = super().get_queryset(request).exclude(kind=Upload.Kind.HISTORY)
+        if not self.has_view_permission(request):
+            uploads = uploads.filter(owner=request.user)
+        return uploads.defer("rejections")
 
     def has_delete_permission(self, request: HttpRequest, obj: Upload | None = None) -> bool:
         return False
@@ -60,7 +88,7 @@ class UploadAdmin(admin.ModelAdmin):
         if not self.has_add_permission(request):
             raise PermissionDenied
         assert isinstance(request.user, User)
-        form = UploadForm(request.POST or None, request.FILES or None)
+        form = UploadForm(request)
         if form.is_valid():
             options = form.cleaned_data
             upload = request_import(options.pop("file"), options.pop("kind"), request.user, options)

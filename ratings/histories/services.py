@@ -4,10 +4,9 @@ import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ratings.errors import InputError
-from ratings.importing.archives import list_files
+from ratings.importing.archives import UploadedPath, list_files
 from ratings.importing.cells import TimeReader, read_number, read_year
 from ratings.importing.tables import Layout, Source, Table, find_header
 from ratings.models import Scale
@@ -144,8 +143,8 @@ SERVICES = [
 
 
 def open_history(source: Source) -> tuple[Service, Table]:
-    assert isinstance(source.path, Path)
-    if zipfile.is_zipfile(source.path):
+    assert isinstance(source.path, UploadedPath)
+    if zipfile.is_zipfile(source.path.opener()):
         files = list_files(source.path)
         if "ratings.csv" not in files:
             raise InputError(f"{source.path.name} has no ratings.csv in it.")

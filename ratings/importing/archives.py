@@ -1,20 +1,40 @@
 import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from ratings.errors import InputError
 
 Files = dict[str, Path | zipfile.Path]
 
 
-def list_files(path: Path) -> Files:
+@dataclass(frozen=True)
+class UploadedPath:
+    """Stands in for the path of a file that came through the browser and is on no disk."""
+
+    name: str
+    opener: Callable[[], IO[bytes]]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def open(self, mode: str) -> IO[bytes]:
+        return self.opener()
+
+
+def list_files(path: Path | UploadedPath) -> Files:
     """The files at the top and in lone folders below it, by name without any .gz."""
-    if not path.exists():
+    if isinstance(path, Path) and not path.exists():
         raise InputError(f"{path} does not exist.")
+    if isinstance(path, Path) and path.is_dir():
+        return _list_folder(path)
     try:
-        root = path if path.is_dir() else zipfile.Path(path)
+        archive = zipfile.ZipFile(path if isinstance(path, Path) else path.opener())
     except zipfile.BadZipFile:
         raise InputError(f"{path} is neither a folder nor a complete zip file.") from None
-    return _list_folder(root)
+    archive.filename = str(path)  # for messages about the files in it
+    return _list_folder(zipfile.Path(archive))
 
 
 def _list_folder(folder: Path | zipfile.Path, depth: int = 2) -> Files:

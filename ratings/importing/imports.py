@@ -1,40 +1,81 @@
-"""Imports validate and stage first, then store in one transaction: a bad file changes nothing."""
+"""Imports read and check a whole file first, so a bad file changes nothing.
+
+They then store it in short transactions, so that the site's other writers never wait for long.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from django.db import transaction
 
-from ratings.catalogue import ItemRecord, store_items
+from ratings.bulk import batched
+from ratings.catalogue import BATCH_ITEMS, ItemRecord, store_items
+from ratings.counts import Counts
 from ratings.importing.movielens import Dataset
 from ratings.importing.report import Report
 from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
 from ratings.importing.tables import Source, Table, open_table
-from ratings.merging import stage
+from ratings.merging import Batch, RatingRow, stage
 from ratings.models import Scale
+from ratings.transactions import changing, split_into_turns
 from ratings.writing import is_scale_fixed
 
-Commit = Callable[[], AbstractContextManager[object]]  # opens the transaction that stores
+T = TypeVar("T")
 
 
-def import_items(source: Source, report: Report, commit: Commit = transaction.atomic) -> None:
+class ScaleChangedError(Exception):
+    """Rows were converted to a scale that the site does not have, and can no longer be given."""
+
+
+def import_items(source: Source, report: Report) -> None:
     table = open_table(source, ITEMS)
-    records = _validate_items(table, item_parser(table), report)
-    with _storing(report, commit):
-        report.counts["items"] = store_items(records)
+    store_item_records(_validate_items(table, item_parser(table), report), report)
 
 
-def import_ratings(
-    source: Source, scale: Scale | None, report: Report, commit: Commit = transaction.atomic
-) -> None:
+def import_ratings(source: Source, scale: Scale | None, report: Report) -> None:
     table = open_table(source, RATINGS)
-    _import_rated(table, scale or find_scale(table), None, report, commit)
+    _import_rated(table, scale or find_scale(table), (), report)
 
 
-def import_dataset(dataset: Dataset, report: Report, commit: Commit = transaction.atomic) -> None:
+def import_dataset(dataset: Dataset, report: Report) -> None:
     records = _validate_items(dataset.items, dataset.parse_item, report)
-    _import_rated(dataset.ratings, dataset.scale, records, report, commit)
+    _import_rated(dataset.ratings, dataset.scale, records, report)
+
+
+def store_item_records(records: Iterable[ItemRecord], report: Report) -> None:
+    _store_in_turns("items", batched(records, BATCH_ITEMS), store_items, report)
+
+
+def store_rating_rows(
+    read: Callable[[Scale], Iterable[RatingRow]],
+    items: Iterable[ItemRecord],
+    report: Report,
+    proposed: Scale | None = None,
+    create_items: bool = True,
+) -> Scale:
+    """Store the items, and the rows that `read` gives for a scale. Return that scale.
+
+    The site takes the proposed scale if it has no rating yet. Someone may give the first one
+    while the file is being read, so it may have to be read again for another scale.
+    """
+    items = iter(items)  # stored once, however often the ratings are read
+    while True:
+        scale = proposed if proposed and not is_scale_fixed() else Scale.load()
+        before = [*report.notes], [*report.rejections], report.rejected
+
+        def merge(batch: Batch, scale: Scale = scale) -> Counts:
+            _require_scale(scale, may_set=scale is proposed)
+            return batch.merge(create_items)
+
+        try:
+            with stage(read(scale)) as batches:
+                store_item_records(items, report)
+                _store_in_turns("ratings", batches, merge, report)
+            return scale
+        except ScaleChangedError:
+            report.notes, report.rejections, report.rejected = before
+            report.counts.pop("ratings", None)
 
 
 def _validate_items(
@@ -67,26 +108,30 @@ def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> It
 
 
 def _import_rated(
-    table: Table,
-    declared: Scale | None,
-    items: Iterable[ItemRecord] | None,
-    report: Report,
-    commit: Commit,
+    table: Table, declared: Scale | None, items: Iterable[ItemRecord], report: Report
 ) -> None:
-    site = declared if declared and not is_scale_fixed() else Scale.load()
-    if declared and str(declared) != str(site):
-        report.notes.append(f"Ratings are converted from {declared} to the site's {site}.")
-    rows = report.read(table, rating_parser(table, declared or site, site))
-    with stage(rows) as staged, _storing(report, commit):
-        if site is declared:
-            site.save()
-        if items is not None:
-            report.counts["items"] = store_items(items)
-        report.counts["ratings"] = staged.merge()
+    given = declared or Scale.load()
+    site = store_rating_rows(
+        lambda site: report.read(table, rating_parser(table, given, site)), items, report, declared
+    )
+    if str(given) != str(site):
+        report.notes.append(f"Ratings are converted from {given} to the site's {site}.")
 
 
-@contextmanager
-def _storing(report: Report, commit: Commit) -> Iterator[None]:
-    with commit(), transaction.atomic():
-        yield
-        transaction.set_rollback(report.dry_run)
+def _require_scale(scale: Scale, may_set: bool) -> None:
+    if scale.notation != Scale.load().notation:
+        if not may_set or is_scale_fixed():
+            raise ScaleChangedError
+        scale.save()
+
+
+def _store_in_turns(
+    kind: str, batches: Iterable[T], store: Callable[[T], Counts], report: Report
+) -> None:
+    for turn in split_into_turns(batches):
+        with transaction.atomic():
+            with changing():
+                report.on_turn()
+                counts = sum(map(store, turn), report.counts.get(kind, Counts()))
+            transaction.set_rollback(report.dry_run)
+        report.counts[kind] = counts

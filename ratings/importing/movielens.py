@@ -1,6 +1,7 @@
 """The three layouts in which GroupLens publishes MovieLens, as a folder or a zip."""
 
 import re
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,7 +31,7 @@ class Dataset:
 
 def open_dataset(download: Source, scale: Scale | None) -> Dataset:
     path = download.path
-    assert isinstance(path, Path)
+    assert not isinstance(path, zipfile.Path)
     files = list_files(path)
     if {"u.data", "u.item"} <= files.keys():
         source = replace(download, path=files["u.item"], encoding=download.encoding or "latin-1")

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ratings.bulk import Counts
+from ratings.counts import Conflict, Counts
 from ratings.errors import InputError
 from ratings.importing.tables import Table
 
@@ -28,6 +28,8 @@ class Report:
 
     skip_invalid: bool = False
     dry_run: bool = False
+    on_turn: Callable[[], object] = lambda: None  # called in each transaction that stores rows
+    name_row: Callable[[Conflict], str] = lambda row: f"User {row.user!r}, item {row.item!r}"
     counts: dict[str, Counts] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
@@ -41,6 +43,7 @@ class Report:
         lines = self.notes + [
             f"{kind.capitalize()}: {counts}." for kind, counts in self.counts.items()
         ]
+        lines += self._list_conflicts()
         if self.rejected:
             lines.append(f"Skipped: {self.rejected:,}.")
         if self.dry_run:
@@ -83,6 +86,15 @@ class Report:
             )
         if table.ignored:
             self.notes.append(f"Columns not used in {name}: {', '.join(table.ignored)}.")
+
+    def _list_conflicts(self) -> Iterator[str]:
+        counts = self.counts.get("ratings", Counts())
+        for reason, count in counts.not_applied.most_common():
+            yield f"Not applied: {count:,}, because {reason}."
+            shown = [row for row in counts.conflicts if row.reason == reason][:MAX_SHOWN_REJECTIONS]
+            yield from (f"  {self.name_row(row)}. {row}." for row in shown)
+            if count > len(shown):
+                yield f"  … and {count - len(shown):,} more."
 
     def _list_rejections(self) -> list[str]:
         lines = [str(rejection) for rejection in self.rejections[:MAX_SHOWN_REJECTIONS]]

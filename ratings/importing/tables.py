@@ -17,6 +17,7 @@ from typing import IO, cast
 import chardet
 
 from ratings.errors import InputError
+from ratings.importing.archives import UploadedPath
 from ratings.importing.cells import ABSENT, is_number
 
 # Without "ascii", a plain sample passes for a Windows code page and garbles UTF-8 further down.
@@ -43,7 +44,7 @@ class Layout:
 class Source:
     """A file, with what the user said about reading it."""
 
-    path: Path | zipfile.Path
+    path: Path | zipfile.Path | UploadedPath
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # our name → the file's header
     date_order: str | None = None

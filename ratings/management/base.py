@@ -90,8 +90,13 @@ class ImportCommand(ReadingCommand):
 
     def handle(self, scale: str | None = None, **options: Any) -> str:
         report = Report(options["skip_invalid"], options["dry_run"])
-        with self.reading(options) as source:
-            self.load(source, Scale.parse(scale) if scale else None, report)
+        try:
+            with self.reading(options) as source:
+                self.load(source, Scale.parse(scale) if scale else None, report)
+        except BaseException:
+            if report.counts and not report.dry_run:
+                self.stderr.write("Only part of the file is stored. Run this again to finish it.")
+            raise
         return str(report)
 
     def load(self, source: Source, scale: Scale | None, report: Report) -> None:

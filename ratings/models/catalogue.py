@@ -18,6 +18,7 @@ ModelT = TypeVar("ModelT", bound=models.Model)
 
 SEARCH_KEY_LENGTH = 500
 MAX_SEARCH_WORDS = 10
+UPLOAD_PREFIX = "upload-"  # of the id of an item that a person's uploaded history added
 
 validate_web_address = URLValidator(schemes=["http", "https"])
 forbid_bar = RegexValidator(r"^[^|]*$", "This cannot contain “|”.")
@@ -60,6 +61,14 @@ class ItemQuerySet(IdentifiedQuerySet["Item"]):
     def visible(self) -> Self:
         return self.filter(hidden=False)
 
+    def left_by_uploads(self) -> Self:
+        """Items that uploads added, that nobody rates now and that staff have not described."""
+        added = self.filter(
+            external_id__startswith=UPLOAD_PREFIX,
+            external_id__regex=f"^{UPLOAD_PREFIX}[0-9a-f]{{16}}$",
+        )
+        return added.filter(ratings=None, categories=None, description="", url="", image_url="")
+
     def search(self, text: str) -> Self:
         """Items with every word somewhere in their title, year or creator."""
         if words := fold(text).split()[:MAX_SEARCH_WORDS]:
@@ -96,6 +105,8 @@ class Item(models.Model):
 
     def save(self, **kwargs: Any) -> None:
         self.refresh_search_key()
+        if kwargs.get("update_fields"):
+            kwargs["update_fields"] = {*kwargs["update_fields"], "search_key"}
         super().save(**kwargs)
 
     def refresh_search_key(self) -> None:

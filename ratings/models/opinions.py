@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 ACCOUNT_PREFIX = "account-"
+MIN_SUMMARISED = 5  # a summary of fewer people would show what each of them said
 
 
 class RaterQuerySet(IdentifiedQuerySet["Rater"]):
@@ -65,6 +66,12 @@ class RatingQuerySet(models.QuerySet["Rating"]):
             bars[scale.round(value)] += count
         mean = sum(value * count for value, count in counts.items()) / max(total, 1)
         return Tally(list(bars.items()), max(bars.values()), total, mean, unvalued)
+
+    def summarise(self, scale: Scale) -> Tally:
+        """A tally that may be shown to anyone: ratings, or purchases, of too few count as none."""
+        tally = self.tally(scale)
+        shown = tally if tally.total >= MIN_SUMMARISED else self.none().tally(scale)
+        return shown._replace(unvalued=tally.unvalued if tally.unvalued >= MIN_SUMMARISED else 0)
 
     def newest_first(self) -> Self:
         return self.order_by(models.F("timestamp").desc(nulls_last=True), "-pk")

@@ -63,6 +63,12 @@ class Scale(Singleton):
         raise InputError(f"{text!r} is not a scale. Write MIN:MAX, such as 1:5 or 0:10.")
 
     @property
+    def notation(self) -> str:
+        """MIN:MAX:STEP, exactly as `parse` reads it back."""
+        numbers = (self.minimum, self.maximum, self.step)
+        return ":".join(repr(float(number)).removesuffix(".0") for number in numbers)
+
+    @property
     def span(self) -> float:
         return self.maximum - self.minimum
 

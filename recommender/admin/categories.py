@@ -31,7 +31,7 @@ class CategoryWithNetworkAdmin(CategoryAdmin):
         if not category.active_networks:
             if category.is_training:
                 return "Training …"
-            return "None: no item in it is rated" if category.is_current else "Waiting for training"
+            return "None: too few ratings" if category.is_current else "Waiting for training"
         note = "" if category.is_current else ", before the latest edits"
         return format_html_join(
             "; ",

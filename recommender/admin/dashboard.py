@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Exists, OuterRef
+from django.http import HttpRequest
 
 from ratings.models import Category, Item, Rater, Rating
 from recommender import storage
@@ -13,6 +14,12 @@ from recommender.training.runs import is_stale
 LISTED_RUNS = 8
 CHARTED_VERSIONS = 20
 CHART_LEFT, CHART_WIDTH, CHART_TOP, CHART_HEIGHT = 40, 440, 15, 120
+
+
+def may_see_dashboard(request: HttpRequest) -> bool:
+    """Staff who steer training need to see what they steer."""
+    either = ("recommender.view_trainingrun", "recommender.change_publication")
+    return any(map(request.user.has_perm, either))
 
 
 def describe_recommender() -> dict[str, Any]:

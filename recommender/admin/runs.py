@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from ratings.admin.base import ReadOnlyAdmin, SingletonAdmin
 from ratings.errors import InputError
-from recommender.admin.dashboard import describe_recommender
+from recommender.admin.dashboard import describe_recommender, may_see_dashboard
 from recommender.models import Publication, Step, TrainingRun
 from recommender.tasks import request_run
 from recommender.training.versions import roll_back
@@ -39,7 +39,7 @@ class TrainingRunAdmin(ReadOnlyAdmin):
 
     def dashboard(self, request: HttpRequest) -> HttpResponse:
         """The part of the admin's first page that refreshes itself while a run goes on."""
-        if not self.has_view_permission(request):
+        if not may_see_dashboard(request):
             raise PermissionDenied
         return TemplateResponse(
             request, "admin/recommender/_dashboard.html", describe_recommender()

@@ -7,6 +7,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.history import DISLIKED, History, is_liked
+from recommender.engine.privacy import MIN_PEOPLE
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,14 @@ def to_verdicts(levels: Array) -> Array:
 
 
 def score_popularity(items: Array, levels: Array, people: Array | int, item_count: int) -> Array:
-    """Likes less dislikes, scaled so that the best item has 1 and none has less than 0."""
-    net = np.bincount(items, to_verdicts(levels) * people, item_count).clip(0)
-    return (net / max(net.max(initial=0), 1)).astype(np.float32)
+    """Likes less dislikes, between -1 and 1. It is 0 for an item that too few have rated."""
+    people = np.broadcast_to(people, len(items))
+    net = np.bincount(items, to_verdicts(levels) * people, item_count)
+    net = net * (np.bincount(items, people, item_count) >= MIN_PEOPLE)
+    return (net / max(net.max(initial=0), 1)).clip(-1).astype(np.float32)
 
 
 def score_fallback(popularity: Array, affinity: Array) -> Array:
     """Between 0 and 1. A favourite category outweighs popularity, so new items can be reached."""
-    return (0.02 + 0.98 * np.sqrt(popularity)) * np.exp(5 * (affinity - affinity.max(initial=0)))
+    base = 0.02 + 0.98 * np.sqrt(popularity.clip(0)) + 0.01 * popularity.clip(max=0)
+    return base * np.exp(5 * (affinity - affinity.max(initial=0)))

@@ -28,10 +28,10 @@ def group_items(
 ) -> list[Group]:
     """One group a category, split if too large, and clusters of the items that have none.
 
-    An item that nobody has rated is in no group: there is nothing to learn about it.
+    An item with too few raters is in no group: all that could be learned of it is their histories.
     """
     embed = cache(lambda: learn_directions(matrix))
-    rated = matrix.counts > 0
+    rated = matrix.is_common
     loose = rated.copy()
     groups = []
     for category, items in enumerate(categories):

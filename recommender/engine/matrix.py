@@ -6,6 +6,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.history import History, is_liked, to_strengths
+from recommender.engine.privacy import MIN_PEOPLE
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -54,6 +55,11 @@ class RatingMatrix:
     def counts(self) -> Array:
         """How many people rated each item."""
         return np.bincount(self.items, minlength=self.item_count)
+
+    @cached_property
+    def is_common(self) -> Array:
+        """For each item, whether enough people rated it for a model to say anything about it."""
+        return self.counts >= MIN_PEOPLE
 
     @cached_property
     def has_values(self) -> bool:

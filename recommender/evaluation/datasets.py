@@ -12,7 +12,7 @@ from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
 from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
 from ratings.importing.tables import Source, Table, open_table
-from ratings.merging import stage
+from ratings.merging import pick_winners
 from ratings.models import Scale
 from recommender.engine.arrays import Array
 from recommender.engine.matrix import RatingMatrix
@@ -60,8 +60,8 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
         position = positions[record["external_id"]]
         for name in record.get("categories", ()):
             members[name].add(position)
-    with stage(Report().read(ratings, rating_parser(ratings, scale, scale))) as staged:
-        user_ids, item_ids, values, times = zip(*staged.read(), strict=True)
+    rows = pick_winners(Report().read(ratings, rating_parser(ratings, scale, scale)))
+    user_ids, item_ids, values, times = zip(*rows, strict=True)
     numbers = {user_id: number for number, user_id in enumerate(sorted(set(user_ids)))}
     users = np.array([numbers[user_id] for user_id in user_ids])
     rated = np.array([positions[item_id] for item_id in item_ids])

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from ratings.merging import rank_claim
+from ratings.merging import pick_winners
 from recommender.engine.history import History
 from recommender.reading import fetch, to_levels
 from recommender.serving.snapshot import Snapshot
@@ -46,8 +46,13 @@ class Person:
 
     def supposing(self, ratings: Sequence[Said]) -> "Person":
         """As they would be if these ratings were stored too."""
-        rows = sorted([*self.ratings, *ratings], key=lambda row: rank_claim(*row[1:]))
-        return Person(list({row[0]: row for row in rows}.values()), self.dismissed)
+        named = {row[0] for row in ratings}
+        rivals = [row for row in [*self.ratings, *ratings] if row[0] in named]
+        if len(rivals) > len(named):
+            winners = pick_winners(("", str(key), value, time) for key, value, time in rivals)
+            rivals = [(int(key), value, time) for _, key, value, time in winners]
+        others = [row for row in self.ratings if row[0] not in named]
+        return Person(others + rivals, self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
         """In the order of the items' keys, because the order of a sum decides its last digit."""

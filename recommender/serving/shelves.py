@@ -25,14 +25,14 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     if len(history):
         weights[history.items] = ~(history.levels < DISLIKED)
     else:
-        weights[: snapshot.model.item_count] = snapshot.model.popularity
+        weights[: snapshot.model.item_count] = snapshot.model.popularity.clip(0)
     counts = np.bincount(catalogue.memberships.categories, weights[catalogue.memberships.items])
     best = best_first(counts, count)
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
 
 
 def list_unrated(person: Person, query: Query) -> Recommendations:
-    """Recent items that no network holds, which could otherwise wait long for a first rating."""
+    """Recent items that no network holds, which could otherwise wait long for ratings."""
     snapshot = current_snapshot()
     unrated = snapshot.catalogue.visible.copy()
     unrated[: snapshot.model.item_count] &= snapshot.model.mapping.is_unplaced

@@ -2,26 +2,22 @@
 
 import logging
 import threading
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db.models import Count
 
 from ratings.catalogue import Membership
-from ratings.models import Item, Rating, Revision, Scale
+from ratings.models import Item, Revision, Scale
 from recommender import storage
 from recommender.engine.arrays import Array
-from recommender.engine.fallback import Memberships, score_popularity
+from recommender.engine.fallback import Memberships
 from recommender.engine.mapping import MappingTable
 from recommender.engine.model import Model
 from recommender.models import Publication, TrainingRun
-from recommender.reading import ItemIndex, fetch, read_columns, to_levels
+from recommender.reading import ItemIndex, fetch, read_columns
+from recommender.serving.popularity import LivePopularity
 
 logger = logging.getLogger(__name__)
-
-# Without a model, popularity is counted live, but on a large site only once a minute.
-LIVE_POPULARITY_LIMIT = 50_000
 
 _STATE = """
     SELECT run.id, run.token, catalogue, ratings, minimum, maximum, step
@@ -54,8 +50,7 @@ class Loader:
         self._state: tuple[object, ...] | None = None
         self._token: str | None = None
         self._version: storage.Version | None = None
-        self._counted: int | None = None  # the ratings' stamp when popularity was counted
-        self._counted_at = -np.inf
+        self._live_popularity = LivePopularity()
 
     def __call__(self) -> Snapshot:
         """Return a snapshot that reflects every change committed before the call."""
@@ -71,26 +66,13 @@ class Loader:
             if state != self._state:
                 scale = Scale(minimum=minimum, maximum=maximum, step=step)
                 self._snapshot = _take_snapshot(run_id, self._version, scale)
-                self._state, self._counted = state, None
-            if self._snapshot.model.ranker is None:
-                self._recount(ratings_stamp)
-            return self._snapshot
-
-    def _recount(self, ratings_stamp: int) -> None:
-        if self._counted is not None and (
-            self._counted == ratings_stamp or time.monotonic() < self._counted_at + 60
-        ):
-            return
-        index, scale = self._snapshot.catalogue.index, self._snapshot.scale
-        tallies = Rating.objects.values("item_id", "value").annotate(people=Count("*"))
-        ids, values, people = read_columns(tallies, item_id=np.int64, value=float, people=np.int64)
-        items = index.locate(ids)
-        popularity = score_popularity(
-            items.clip(0), to_levels(values, scale), people * (items >= 0), len(index)
-        )
-        model = Model(popularity[: len(index)], MappingTable.build([], len(index)))
-        self._snapshot, self._counted = replace(self._snapshot, model=model), ratings_stamp
-        self._counted_at = time.monotonic() if people.sum() > LIVE_POPULARITY_LIMIT else -np.inf
+                self._state = state
+            snapshot = self._snapshot
+        if snapshot.model.ranker:
+            return snapshot
+        index = snapshot.catalogue.index
+        popularity = self._live_popularity.read(ratings_stamp, index, snapshot.scale)
+        return replace(snapshot, model=Model(popularity, MappingTable.build([], len(index))))
 
 
 current_snapshot = Loader()

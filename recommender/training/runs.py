@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from jobs.attempts import attempting
 from jobs.models import Status
+from ratings.errors import InputError
 from ratings.models import Revision
 from recommender.models import Publication, Step, TrainingRun
 from recommender.training.steps import WORK
@@ -64,7 +65,9 @@ def fail(runs: QuerySet[TrainingRun], error: str) -> None:
 
 def is_due() -> bool:
     publication = Publication.load()
-    if not publication.automatic:
+    newest = TrainingRun.objects.done().first()
+    is_lost = newest and not newest.revision  # unreadable, or in an older format
+    if not publication.automatic and not is_lost:
         return False
     since = timezone.now() - timedelta(minutes=publication.interval)
     # A run that found no ratings does not delay the first real one.
@@ -95,7 +98,9 @@ def train(
             threaded = len(ready) > 1 and settings.TRAINING_THREADS > 1
             for _ in pool.map(_perform_in_thread, ready) if threaded else map(perform, ready):
                 on_progress(run.steps.filter(status=Status.DONE).count(), run.steps.count())
-            run.refresh_from_db()
+            if not (current := TrainingRun.objects.filter(pk=run.pk).first()):
+                raise InputError("A backup was restored during this run. Train again.")
+            run = current
     finally:
         fail(TrainingRun.objects.filter(pk=run.pk), "Interrupted.")
         pool.shutdown(cancel_futures=True)

@@ -1,8 +1,10 @@
 """Limits on forms that anyone may post. They live in the database, so no outage lifts them."""
 
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
+from ipaddress import IPv6Address, ip_address
 from typing import Any
 
 from django.conf import settings
@@ -14,13 +16,28 @@ from recsite.models import FormPost
 from recsite.pages.viewer import View
 
 WINDOW = timedelta(hours=1)
+UNKNOWN_ADDRESS = "0.0.0.0"
 
 
 def find_client_address(request: HttpRequest) -> str:
     """Only the entries that our own proxies added to X-Forwarded-For can be believed."""
     forwarded = [part.strip() for part in request.headers.get("X-Forwarded-For", "").split(",")]
     hops = [*filter(None, forwarded), request.META.get("REMOTE_ADDR", "")]
-    return hops[-min(settings.PROXY_COUNT + 1, len(hops))][:45]
+    return _to_network(hops[-min(settings.PROXY_COUNT + 1, len(hops))])
+
+
+def _to_network(hop: str) -> str:
+    """Drop what one client can vary at will: its port, and the last 64 bits of an IPv6 address."""
+    host = (
+        hop[1:].partition("]")[0] if hop.startswith("[") else re.sub(r"^([\d.]+):\d*$", r"\1", hop)
+    )
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return UNKNOWN_ADDRESS
+    if isinstance(address, IPv6Address):
+        address = address.ipv4_mapped or IPv6Address(int(address) >> 64 << 64)
+    return str(address)
 
 
 def refuse(request: HttpRequest, *args: Any) -> HttpResponse:

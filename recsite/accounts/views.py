@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
-from ratings.writing import erase
+from recsite.accounts.deletion import delete_accounts
 from recsite.accounts.forms import DeleteAccountForm, EmailForm, SignUpForm
 from recsite.pages.context import load_options
 
@@ -49,7 +49,7 @@ def delete_account(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
     form = DeleteAccountForm(request.user, request.POST or None)
     if form.is_valid():
-        erase(User.objects.filter(pk=request.user.pk))
+        delete_accounts(User.objects.filter(pk=request.user.pk))
         logout(request)
         messages.success(request, "Your account and your ratings have been deleted.")
         return redirect("home")

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 PERSON_RATE = 600  # requests a minute
 COUNTER_SECONDS = 120
+REDIS_IS_DOWN = "recsite-redis-is-down"
+RETRY_SECONDS = 10
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -58,26 +60,27 @@ class MinuteThrottle(BaseThrottle):
             caller, limit = f"key-{request.auth.prefix}-{request.auth.pk}", request.auth.rate_limit
         else:
             caller, limit = f"account-{request.user.pk}", PERSON_RATE
-        try:
-            return _increment(f"recsite-rate-{caller}-{int(time.time() // 60)}") <= limit
-        except RedisError as error:  # an outage must not take the API down too
-            logger.debug("Not throttling: %s", error)
-            return True
+        return _increment(f"recsite-rate-{caller}-{int(time.time() // 60)}") <= limit
 
     def wait(self) -> float:
         return 60 - time.time() % 60
 
 
 def _increment(counter: str) -> int:
-    if settings.REDIS_URL:
-        commands = _connect().pipeline(transaction=False)
-        commands.incr(counter)
-        commands.expire(counter, COUNTER_SECONDS)
-        return commands.execute()[0]
+    """Count in Redis. Without it, or while it fails, each process counts for itself."""
+    if settings.REDIS_URL and not cache.get(REDIS_IS_DOWN):
+        try:
+            commands = _connect().pipeline(transaction=False)
+            commands.incr(counter)
+            commands.expire(counter, COUNTER_SECONDS)
+            return commands.execute()[0]
+        except RedisError as error:
+            logger.warning("Rate limits are counted per process, as Redis failed: %s", error)
+            cache.set(REDIS_IS_DOWN, True, RETRY_SECONDS)
     return 1 if cache.add(counter, 1, COUNTER_SECONDS) else cache.incr(counter)
 
 
 @lru_cache(maxsize=1)
 def _connect() -> Redis:
     """Django's Redis cache builds a client for every call, which costs more than a whole list."""
-    return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=0.2, socket_timeout=0.2)
+    return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=0.5, socket_timeout=0.5)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, wraps
 from typing import IO, Any
 
@@ -11,13 +12,15 @@ from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.parsers import JSONParser
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ratings.bulk import Counts
+from ratings.counts import Counts
 from ratings.models import Item, Rater
 from ratings.models.catalogue import ItemQuerySet
+from ratings.transactions import changing
 from recsite.api.errors import ErrorSerializer
 from recsite.api.fields import MAX_BATCH, StrictSerializer
 
@@ -48,16 +51,25 @@ class PageQuery(StrictSerializer):
     offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
 
 
+class NotAppliedSerializer(serializers.Serializer):
+    position = serializers.IntegerField(help_text="In the list, counting from 0.")
+    message = serializers.CharField()
+
+
 class CountsSerializer(serializers.Serializer):
     created = serializers.IntegerField()
     updated = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     skipped = serializers.IntegerField()
+    not_applied = NotAppliedSerializer(
+        many=True, required=False, help_text="Ratings that gave way to another, if any did."
+    )
 
 
 class ApiView(APIView):
     personal_methods: tuple[str, ...] = ()  # what a signed-in person may do without a key
     reading_methods: tuple[str, ...] = ()  # besides GET, what a read-only key may do
+    shares_write_lock = False  # see `changing`
     metadata_class = None
     parser_classes = [LenientJsonParser]
 
@@ -71,6 +83,14 @@ class ApiView(APIView):
     def known_items(self) -> ItemQuerySet:
         """To a person, a hidden item does not exist."""
         return Item.objects.visible() if self.own_rater else Item.objects.all()
+
+    def hold_write_lock(self) -> AbstractContextManager[None]:
+        """A request that writes is checked, stored and answered in one transaction."""
+        if self.request.method in (*SAFE_METHODS, *self.reading_methods):
+            return nullcontext()
+        if self.request.method != "DELETE":
+            _ = self.request.data  # read first, or a slow client would keep the lock
+        return changing(shared=self.shares_write_lock)
 
     def choose_user(self, named: str | None) -> str | None:
         """A key acts for any user. A person is always themselves."""
@@ -109,9 +129,14 @@ class ApiView(APIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
-    def report(self, counts: Counts, show_one: Callable[[], Any], skipped: int = 0) -> Response:
+    def report(self, counts: Counts, show_one: Callable[[], Any], **more: Any) -> Response:
         """One object is answered with what is now stored; a list, with counts."""
-        body = vars(counts) | {"skipped": skipped} if self.is_batch or skipped else show_one()
+        if self.is_batch or more.get("skipped"):
+            body = CountsSerializer(vars(counts) | {"skipped": 0, "not_applied": []} | more).data
+            if not body["not_applied"]:
+                del body["not_applied"]
+        else:
+            body = show_one()
         return Response(body, status=201 if counts.created else 200)
 
     def paginate(
@@ -141,7 +166,8 @@ def endpoint(
                 if len(given) > 1 and not repeats:
                     raise ValidationError({key: "May be given only once."})
                 values[key] = given if repeats else given[0]
-            return handler(view, reader.run_validation(values), **kwargs)
+            with view.hold_write_lock():
+                return handler(view, reader.run_validation(values), **kwargs)
 
         described = {**dict.fromkeys(ERROR_STATUSES, ErrorSerializer), **responses}
         described[414] = OpenApiResponse(description="The server refuses an address over 64 KB.")

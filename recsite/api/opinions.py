@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, PermissionDenied
@@ -54,6 +53,7 @@ class UnknownItemsQuery(StrictSerializer):
 
 class OpinionView(ApiView):
     personal_methods = ("GET", "POST", "DELETE")
+    shares_write_lock = True
     model: type[Rating | Dismissal]
 
     def select(self, query: dict[str, Any]) -> QuerySet[Any]:
@@ -69,8 +69,8 @@ class OpinionView(ApiView):
             raise NotFound("There is none for this user and item.")
         return rows
 
-    def read_rows(self, kind: Any, unknown_items: str) -> tuple[list[dict[str, Any]], int]:
-        """Return the rows to store, each with its user, and how many were skipped."""
+    def read_rows(self, kind: Any, unknown_items: str) -> tuple[dict[int, dict[str, Any]], int]:
+        """Return the rows to store by position, each with its user, and how many were skipped."""
         if unknown_items == "create" and self.own_rater:
             raise PermissionDenied("Creating items needs an API key.")
         unknown: set[str] = set()
@@ -89,7 +89,7 @@ class OpinionView(ApiView):
             return faults
 
         rows = self.read_batch(kind, check, scale=Scale.load())
-        kept = [row for row in rows if row["item"] not in unknown]
+        kept = {position: row for position, row in enumerate(rows) if row["item"] not in unknown}
         return kept, len(rows) - len(kept)
 
 
@@ -111,10 +111,22 @@ class Ratings(OpinionView):
         rows, skipped = self.read_rows(RatingInput, query["unknown_items"])
         now = writing.read_clock()
         counts = writing.store_ratings(
-            (row["user"], row["item"], row.get("rating"), row.get("timestamp", now)) for row in rows
+            (row["user"], row["item"], row.get("rating"), row.get("timestamp", now))
+            for row in rows.values()
         )
+        positions = list(rows)
+        not_applied = [
+            {
+                "position": positions[row.position],
+                "message": f"{row}, because {row.reason}.",
+            }
+            for row in sorted(counts.conflicts)
+        ]
         return self.report(
-            counts, lambda: RatingSerializer(self.select(rows[0]).get()).data, skipped
+            counts,
+            lambda: RatingSerializer(self.select(rows[0]).get()).data,
+            skipped=skipped,
+            not_applied=not_applied,
         )
 
     @endpoint("delete_rating", {204: None}, PairQuery)
@@ -133,15 +145,14 @@ class Dismissals(OpinionView):
     @endpoint("store_dismissals", stored(DismissalSerializer), body=one_or_many(DismissalInput))
     def post(self, query: dict[str, Any]) -> Response:
         """Not interested: keeps an item off a user's lists, without counting as a rating."""
-        rows, _ = self.read_rows(DismissalInput, "refuse")
+        rows = list(self.read_rows(DismissalInput, "refuse")[0].values())
         users, items = ([row[key] for row in rows] for key in ("user", "item"))
-        with transaction.atomic():
-            create_missing(Rater, "external_id", users)
-            rater_ids, item_ids = Rater.objects.keys_of(users), Item.objects.keys_of(items)
-            counts = writing.dismiss([(rater_ids[r["user"]], item_ids[r["item"]]) for r in rows])
+        create_missing(Rater, "external_id", users)
+        rater_ids, item_ids = Rater.objects.keys_of(users), Item.objects.keys_of(items)
+        counts = writing.dismiss([(rater_ids[r["user"]], item_ids[r["item"]]) for r in rows])
         return self.report(counts, lambda: rows[0])
 
     @endpoint("delete_dismissal", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
-        self.select_pair(query).delete()
+        writing.erase(self.select_pair(query))
         return Response(status=204)

@@ -30,6 +30,8 @@ class RunSerializer(serializers.Serializer):
 
 
 class Runs(ApiView):
+    shares_write_lock = True
+
     @endpoint("list_runs", {200: page_of(RunSerializer)}, PageQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """The newest first."""

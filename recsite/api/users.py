@@ -5,8 +5,8 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from ratings.bulk import create_missing
+from ratings.erasure import erase_raters
 from ratings.models import Rater
-from ratings.writing import erase
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import IdField, StrictSerializer
 
@@ -56,6 +56,6 @@ class OneUser(ApiView):
 
     @endpoint("delete_user", {204: None})
     def delete(self, query: dict[str, Any], id: str) -> Response:
-        """Erases their ratings and dismissals."""
-        erase(Rater.objects.filter(pk=get_object_or_404(Rater, external_id=id).pk))
+        """Erases their ratings, dismissals and uploaded histories."""
+        erase_raters(Rater.objects.filter(pk=get_object_or_404(Rater, external_id=id).pk))
         return Response(status=204)

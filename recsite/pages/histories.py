@@ -4,6 +4,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from ratings.errors import InputError
 from ratings.models import Upload
 from ratings.tasks import request_import
 from ratings.uploading import offer_rejections
@@ -29,8 +30,11 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         options = {"add_items": load_options(request).uploads_add_items}
         file = form.cleaned_data["file"]
-        upload = request_import(file, Upload.Kind.HISTORY, viewer.account, options)
-        return redirect("history", upload.pk)
+        try:
+            upload = request_import(file, Upload.Kind.HISTORY, viewer.account, options)
+            return redirect("history", upload.pk)
+        except InputError as error:
+            form.add_error("file", str(error))
     context = {"form": form, "uploads": uploads.defer("rejections")[:LISTED_UPLOADS]}
     return render(request, "pages/upload_history.html", context)
 

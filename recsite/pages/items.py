@@ -16,7 +16,7 @@ def item_detail(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpRespo
         "card": viewer.show_items([item])[0],
         "reasons_for": reasons_for,
         "reasons_against": reasons_against,
-        "tally": item.ratings.tally(viewer.scale),
+        "tally": item.ratings.exclude(rater=viewer.rater).summarise(viewer.scale),
     }
     if is_htmx(request):
         return render(request, "pages/_verdict.html", context)

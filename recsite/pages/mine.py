@@ -1,7 +1,5 @@
 """A person's own ratings and dismissals."""
 
-import io
-import zipfile
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -10,7 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
-from ratings.exporting import format_time, write_for_spreadsheets
+from ratings.personal_data import write_personal_data
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 PAGE_SIZE = 30
@@ -38,30 +36,9 @@ def my_dismissals(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @for_members
 def download_data(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
-    rater, account = viewer.own_rater, viewer.account
-    ratings = rater.ratings.newest_first().values_list(
-        "item__external_id", "item__title", "value", "timestamp"
+    return FileResponse(
+        write_personal_data(viewer.account), as_attachment=True, filename="my-data.zip"
     )
-    tables: dict[str, list[Any]] = {
-        "account.csv": [
-            ["user", "username", "email", "joined"],
-            [rater.external_id, account.username, account.email, account.date_joined],
-        ],
-        "ratings.csv": [
-            ["item", "title", "rating", "timestamp"],
-            *([*row, format_time(timestamp)] for *row, timestamp in ratings),
-        ],
-        "not-interested.csv": [
-            ["item", "title"],
-            *rater.dismissals.values_list("item__external_id", "item__title"),
-        ],
-    }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, rows in tables.items():
-            archive.writestr(name, write_for_spreadsheets(rows))
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename="my-data.zip")
 
 
 def _paginate(request: HttpRequest, viewer: Viewer, rows: QuerySet[Any]) -> dict[str, Any]:

@@ -11,11 +11,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from ratings import writing
-from ratings.models import Item
+from ratings.models import Item, Scale
+from ratings.transactions import changing
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 
 @require_POST
+@changing(shared=True)
 @for_members
 def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
     """`opinion` is a value on the scale, or "clear", "dismiss" or "restore".
@@ -35,11 +37,14 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
         writing.dismiss([(rater.pk, item.pk)])
         messages.success(request, f"You won’t be offered {item} again.", f"{request.path} restore")
     elif opinion == "restore":
-        rater.dismissals.filter(item=item).delete()
+        writing.erase(rater.dismissals.filter(item=item))
         messages.success(request, f"{item} can be recommended again.")
     else:
         try:
-            writing.rate(rater=rater, item=item, value=float(opinion))
+            # The site's scale may have been set since the page was shown.
+            shown = Scale.parse(request.POST.get("scale", viewer.scale.notation))
+            value = viewer.scale.convert(shown.validate(float(opinion)), shown)
+            writing.rate(rater=rater, item=item, value=value)
             messages.success(request, f"Saved your rating of {item}.", undo)
         except ValueError:
             messages.error(request, f"A rating is a number from {viewer.scale}.")
@@ -47,6 +52,7 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
 
 
 @require_POST
+@changing(shared=True)
 @for_members
 def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
     """`opinion` is the earlier value and time, signed. The item may be hidden by now."""
@@ -61,7 +67,7 @@ def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpRespo
 
 
 def _signer(viewer: Viewer, item_id: int) -> signing.Signer:
-    return signing.Signer(salt=f"undo {viewer.own_rater.pk} {item_id}")
+    return signing.Signer(salt=f"undo {viewer.own_rater.pk} {item_id} {viewer.scale}")
 
 
 def _respond(request: HttpRequest, viewer: Viewer, item: Item) -> HttpResponse:

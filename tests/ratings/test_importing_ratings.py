@@ -188,3 +188,13 @@ def test_the_first_scale_sticks_and_later_ones_are_converted(manage, write):
     assert str(Scale.load()) == "-10 to 10"
     values = dict(Rating.objects.values_list("item__external_id", "value"))
     assert values == pytest.approx({"a": 0, "b": -10 + 20 / 3})
+
+
+def test_an_undated_correction_of_a_dated_rating_is_reported_as_not_applied(manage, write):
+    manage("import_ratings", write("user,item,rating,timestamp\nu,i,5,2020-01-01\n"))
+    assert manage("import_ratings", write("user,item,rating\nu,i,1\n")).splitlines() == [
+        "Ratings: 0 created, 0 updated, 0 unchanged, 1 not applied.",
+        "Not applied: 1, because a row with no time never replaces a dated rating; "
+        "give it a later time.",
+        "  User 'u', item 'i'. Kept 5 instead of 1.",
+    ]

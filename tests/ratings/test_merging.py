@@ -2,7 +2,6 @@ import itertools
 import random
 
 import pytest
-from django.db import connection
 
 from ratings import merging
 from ratings.models import Item, Rater, Rating, Revision
@@ -23,6 +22,7 @@ def stored():
 def path(request, monkeypatch):
     if request.param == "staged":
         monkeypatch.setattr(merging, "INLINE_ROWS", 1)
+        monkeypatch.setattr(merging, "BATCH_ROWS", 2)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,36 @@ def test_signing_up_as_42_does_not_yield_user_42(django_user_model):
     assert not Rater.objects.of(django_user_model.objects.create_user("42")).ratings.exists()
 
 
-def test_a_first_import_leaves_every_index_in_place_even_if_it_fails(monkeypatch):
-    def list_indexes():
-        return connection.introspection.get_constraints(connection.cursor(), "ratings_rating")
+def test_a_batch_that_fails_stores_nothing(monkeypatch):
+    merge, merged = merging.Batch.merge, []
 
-    before, rows = list_indexes(), [("u", str(item), 3, None) for item in range(5)]
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(merging, "_count_changes", lambda cursor: 1 / 0)
-        store_ratings(rows)
-    assert (list_indexes(), len(stored())) == (before, 0)
-    store_ratings(rows)
-    assert (list_indexes(), len(stored())) == (before, 5)
+    def fail_second(batch):
+        merged.append(merge(batch))
+        return 1 / 0 if len(stored()) == 5 else merged[-1]
+
+    monkeypatch.setattr(merging.Batch, "merge", fail_second)
+    with pytest.raises(ZeroDivisionError):
+        store_ratings([("u", str(item), 3, None) for item in range(5)])
+    assert merged and not stored()
+
+
+@pytest.mark.parametrize(
+    ("kept", "given", "reason"),
+    [
+        ((5, 10), (1, None), "a row with no time never replaces a dated rating"),
+        ((5, 20), (1, 10), "there is a newer rating"),
+        ((5, 10), (None, 20), "a purchase never replaces a rating"),
+    ],
+)
+def test_a_row_that_gives_way_is_counted_with_its_reason(kept, given, reason):
+    store_ratings([("u", "a", *kept), ("u", "b", *kept)])
+    counts = store_ratings([("u", "b", *kept), ("u", "a", *given)])
+    (conflict,) = counts.conflicts
+    assert str(counts) == "0 created, 0 updated, 1 unchanged, 1 not applied"
+    assert (conflict.position, conflict.item) == (1, "a") and conflict.reason.startswith(reason)
+
+
+def test_a_row_that_a_later_row_overrules_is_not_unchanged():
+    counts = store_ratings([("u", "a", 5, None), ("u", "a", 1, None), ("u", "a", 1, None)])
+    assert str(counts) == "1 created, 0 updated, 1 unchanged, 1 not applied"
+    assert list(counts.not_applied) == ["a later row has the same user, item and time"]

@@ -77,7 +77,7 @@ def test_the_same_data_gives_the_same_model(trained):
         ([], [], []),
         ([{"external_id": "a", "categories": ["alone"]}], [], ["a"]),
         ([{"external_id": "a", "categories": ["alone"]}], [("u", "a", 5, None)], ["a"]),
-        ([{"external_id": "unrated"}], [("u", "a", None, 1e9)], ["a", "unrated"]),
+        ([{"external_id": "unrated"}], [(u, "a", None, 1e9) for u in "uvw"], ["a", "unrated"]),
     ],
     ids=["empty site", "no ratings", "one-item category", "unrated item"],
 )

@@ -6,8 +6,9 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from ratings.catalogue import delete_from_catalogue, rename_category, store_items
+from ratings.erasure import erase_raters
 from ratings.models import Category, Item, Rater
-from ratings.writing import erase, store_ratings
+from ratings.writing import store_ratings
 from recommender import storage, tasks
 from recommender.engine.arrays import flatten
 from recommender.models import Chunk, Publication, Step, TrainingRun
@@ -162,7 +163,7 @@ def test_a_deleted_person_is_in_nothing_stored_once_the_next_run_publishes(train
     run = runs.start_run()
     runs.perform(run.steps.ready().get().pk)
     assert is_stored()
-    erase(Rater.objects.filter(external_id="leaver"))
+    erase_raters(Rater.objects.filter(external_id="leaver"))
     finish(run)
     assert not is_stored() and runs.is_stale()
 
@@ -173,3 +174,32 @@ def test_a_memory_mapped_model_equals_one_in_memory(trained, monkeypatch):
     mapped = flatten(storage.load(trained.pk, storage.MODEL, storage.Version))
     assert isinstance(mapped["model.ranker.weights"].base, np.memmap)
     np.testing.assert_equal(mapped, read)
+
+
+def test_a_full_temporary_folder_neither_stops_a_model_nor_ends_a_roll_back(trained, monkeypatch):
+    runs.train()
+    expected = recommend(person(horror0=5), Query()).results
+    versions.roll_back(trained.pk)
+    monkeypatch.setattr(storage, "MAPPED_BYTES", 1000)
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda: open("/dev/full", "r+b", 0))  # noqa: PTH123, SIM115
+    assert recommend(person(horror0=5), Query()) == (trained.pk, expected)
+    assert Publication.load().pinned and not runs.is_stale()
+
+
+def test_a_lost_model_is_replaced_even_if_automatic_runs_are_off(trained, tend):
+    Publication.objects.update(automatic=False)
+    TrainingRun.objects.update(started_at=LONG_AGO)
+    trained.chunks.update(data=b"")
+    assert tend() == 1 and recommend(Person(), Query()).model is None
+    assert tend() == 2
+
+
+def test_a_restore_during_train_is_named_as_the_cause(rated, monkeypatch, manage, caplog):
+    def restore_then_learn(step):
+        TrainingRun.objects.all().delete()
+        steps.learn(step)
+
+    monkeypatch.setitem(steps.WORK, Step.Kind.LEARN, restore_then_learn)
+    with pytest.raises(CommandError, match="restored during this run"):
+        manage("train")
+    assert "Traceback" not in caplog.text

@@ -4,8 +4,9 @@ import pytest
 from django.core.management import CommandError
 
 from ratings.catalogue import store_items
+from ratings.erasure import erase_raters
 from ratings.models import Category, Item, Rater, Scale
-from ratings.writing import dismiss, erase, store_ratings
+from ratings.writing import dismiss, store_ratings
 from recommender.serving import everyone
 from recommender.serving.lists import Query, list_similar, recommend
 from recommender.serving.people import Person
@@ -103,7 +104,7 @@ def test_the_command_writes_the_lists_that_the_site_shows(
     trained, manage, tmp_path, monkeypatch, filters
 ):
     monkeypatch.setattr(everyone, "CROWD", 7)
-    erase(Rater.objects.filter(external_id="member3"))
+    erase_raters(Rater.objects.filter(external_id="member3"))
     Rater.objects.create(external_id="silent")
     for rater in Rater.objects.all()[::4]:
         dismiss([(rater.pk, recommend(Person.load(rater.pk), Query()).results[0].item.pk)])

@@ -85,3 +85,20 @@ def test_open_forms_are_throttled_by_the_address_that_the_proxy_saw(client, sett
 
     assert [post(f"made-up-{n}, 192.0.2.1") for n in range(limit + 1)] == [200] * limit + [429]
     assert post("192.0.2.2") == 200
+
+
+@pytest.mark.parametrize(
+    "hop",
+    ["192.0.2.1:40{n}", "[2001:db8::1]:40{n}", "2001:db8::{n}", "[::ffff:192.0.2.1]:4{n}", "_{n}"],
+)
+def test_a_lockout_holds_however_the_proxy_writes_the_address(client, owner, settings, hop):
+    settings.PROXY_COUNT = 1
+
+    def sign_in(password, forwarded):
+        data, headers = {"username": "owner", "password": password}, {"X-Forwarded-For": forwarded}
+        return client.post("/accounts/sign-in/", data, headers=headers).status_code
+
+    for n in range(10):
+        sign_in("guess", hop.format(n=n))
+    assert sign_in(PASSWORD, hop.format(n=10)) == 429
+    assert sign_in(PASSWORD, "192.0.2.2:400") == 302

@@ -191,3 +191,20 @@ def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
     pk = ApiKey.objects.opened_by(secret).get().pk
     act(admin_client, "/admin/recsite/apikey/", "revoke", [pk])
     assert not ApiKey.objects.opened_by(secret).exists()
+
+
+def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client):
+    page = f"/admin/ratings/item/{key('horror0')}/change/"
+    form = {"external_id": "horror0", "title": "New", "categories": category("horror")}
+    form |= {"aliases-TOTAL_FORMS": 0, "aliases-INITIAL_FORMS": 0}
+
+    def save(shown):
+        fingerprint = re.search(r'name="fingerprint" value="(\w+)"', shown.text)[1]
+        return admin_client.post(page, form | {"fingerprint": fingerprint})
+
+    shown = admin_client.get(page)
+    Item.objects.filter(external_id="horror0").update(hidden=True)
+    refused = save(shown)
+    assert "Someone changed this" in refused.text and Item.objects.get(hidden=True)
+    assert save(refused).status_code == 302
+    assert Item.objects.search("new").get().external_id == "horror0"

@@ -21,7 +21,7 @@ PERSONAL = {
     "/welcome/rate/": 11,
     "/me/": 12,
     "/me/not-interested/": 10,
-    "/me/data/": 7,
+    "/me/data/": 9,
     "/me/import/": 5,
     "/accounts/": 3,
     "/accounts/password/": 3,
@@ -219,3 +219,30 @@ def test_titles_stay_text_on_pages_and_in_downloads(fan, client):
         assert nasty not in text and "=1+1&lt;script&gt;&quot;" in text
     archive = zipfile.ZipFile(io.BytesIO(b"".join(client.get("/me/data/"))))
     assert '"horror0","\'=1+1<script>""",5.0' in archive.read("ratings.csv").decode()
+
+
+@pytest.mark.parametrize("value", [2, None])
+@pytest.mark.parametrize(("others", "is_shown"), [(1, False), (4, False), (5, True)])
+def test_a_summary_takes_five_other_people(owner, client, others, is_shown, value):
+    store_ratings([(f"u{n}", "a", value, None) for n in range(others)])
+    visitors = client.get(f"/items/{key('a')}/").text
+    store_ratings([(Rater.objects.of(owner).external_id, "a", value and 5, None)])
+    client.force_login(owner)
+    for text in (visitors, client.get(f"/items/{key('a')}/").text):
+        summary = re.search(r"\d+ ratings?, averaging \d|Chosen by \d+", text)
+        expected = "5 ratings, averaging 2" if value else "Chosen by 5"
+        assert (summary and summary[0]) == (expected if is_shown else None)
+
+
+@pytest.mark.parametrize("page", [*PUBLIC, *PERSONAL, "/api/v1/ratings/"])
+def test_a_browser_may_not_keep_a_members_page(fan, client, page):
+    assert "no-store" in client.get(page.format(item=key("horror2")))["Cache-Control"]
+
+
+def test_a_rating_from_a_page_with_an_earlier_scale_keeps_its_meaning(owner, client):
+    store_items([{"external_id": "a"}])
+    client.force_login(owner)
+    shown = re.search(r'name="scale" value="(.*?)"', client.get(f"/items/{key('a')}/").text)[1]
+    Scale.parse("0:100").save()
+    client.post(f"/items/{key('a')}/opinion/", {"opinion": 5, "scale": shown})
+    assert Rating.objects.get().value == 100

@@ -1,6 +1,15 @@
+import re
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
+from pathlib import Path
 
+import pytest
+from django.core.management import call_command
+from django.core.management.base import SystemCheckError
+from django.db import connection
+
+import recsite
 from recsite.models import ApiKey
 
 
@@ -19,3 +28,29 @@ def test_only_the_hash_of_a_key_is_stored(manage):
     secret = manage("create_api_key", "shop").splitlines()[-1]
     assert secret not in str(ApiKey.objects.values().get())
     assert ApiKey.objects.opened_by(secret).get().name == "shop"
+
+
+def test_an_sqlite_that_would_lose_data_is_refused(monkeypatch):
+    monkeypatch.setattr(connection, "vendor", "sqlite")
+    monkeypatch.setattr(connection, "get_database_version", lambda: (3, 34, 1))
+    with pytest.raises(SystemCheckError, match=r"SQLite 3\.35 or later .* this is 3\.34\.1"):
+        call_command("import_items", "items.csv", skip_checks=False)
+
+
+def test_every_library_that_the_source_imports_is_required():
+    def normalise(name):
+        return name.lower().replace("_", "-")
+
+    root = Path(recsite.__file__).parent.parent
+    listed = "".join((root / f"requirements{kind}.txt").read_text() for kind in ("", "-rivals"))
+    required = set(map(normalise, re.findall(r"^[\w-]+", listed, re.M)))
+    packages = ["jobs", "ratings", "recommender", "recsite"]
+    source = "".join(path.read_text() for name in packages for path in (root / name).rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
+    providers = packages_distributions()
+    missing = {
+        name
+        for name in imported - {*packages, *sys.stdlib_module_names}
+        if name in providers and not required & set(map(normalise, providers[name]))
+    }
+    assert "numpy" in imported and not missing

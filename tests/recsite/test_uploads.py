@@ -210,7 +210,7 @@ def test_other_files_and_large_ones_are_refused(bring, monkeypatch):
     assert "no ratings.csv" in bring(zipped("diary.csv", ""), "x.zip").text
     assert bring(b"x" * (21 << 20)).status_code == 413
     monkeypatch.setattr(uploading, "MAX_HISTORY_BYTES", 1 << 18)
-    bomb = LETTERBOXD + "\n" * (2 << 20)
+    bomb = LETTERBOXD + ",,,,\n" * (1 << 19)
     assert "unpacks to over 1 MB" in bring(zipped("ratings.csv", bomb), "x.zip").text
     assert "unpacks to over 1 MB" in bring(gzip.compress(bomb.encode()), "x.csv.gz").text
 

@@ -5,24 +5,25 @@
 for r states, where N_jk users have the parents in configuration j and node i in state k.
 """
 
-import numba
 import numpy as np
 from scipy.special import gammaln
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 from recommender.engine.discrete.network import MAX_PARENTS
 from recommender.engine.structure import NO_PARENT
 
 
-def search_parents(states: Array, state_count: int) -> Array:
+def search_parents(states: Array, state_count: int, allowed: Array) -> Array:
     """Return (nodes, 2) parents, the later first, for (nodes, users) states in K2's order.
 
+    Only the edges that are true in `allowed`, (nodes, nodes), are tried.
     A second parent must already be adjacent to the first. That keeps the treewidth at two
     whatever the data; left free, it reaches about thirty, and exact inference is impossible.
     """
     log_factorials = gammaln(np.arange(1, states.shape[1] + state_count + 1))
     parents = np.full((len(states), MAX_PARENTS), NO_PARENT, np.int32)
-    _search(to_bit_sets(states, state_count), log_factorials, parents)
+    _search(to_bit_sets(states, state_count), log_factorials, allowed, parents)
     return parents
 
 
@@ -38,7 +39,7 @@ def to_bit_sets(states: Array, state_count: int) -> Array:
     return np.packbits(flags, axis=-1).view(np.uint64)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def count_family(sets: Array, child: int, first: int, second: int) -> Array:
     """Return N[first's state, second's state, child's state]. A missing parent has one state."""
     _, r, words = sets.shape
@@ -52,7 +53,7 @@ def count_family(sets: Array, child: int, first: int, second: int) -> Array:
     return counts
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _count_bits(word: np.uint64) -> int:
     """The compiler knows this idiom, and makes one instruction of it."""
     count = 0
@@ -62,7 +63,7 @@ def _count_bits(word: np.uint64) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def score_family(counts: Array, log_factorials: Array) -> float:
     r = counts.shape[-1]
     score = 0.0
@@ -73,8 +74,8 @@ def score_family(counts: Array, log_factorials: Array) -> float:
     return score
 
 
-@numba.njit(cache=True, nogil=True)
-def _search(sets: Array, log_factorials: Array, parents: Array) -> None:
+@kernel()
+def _search(sets: Array, log_factorials: Array, allowed: Array, parents: Array) -> None:
     for child in range(len(parents)):
         chosen = parents[child]
         alone = count_family(sets, child, NO_PARENT, NO_PARENT)
@@ -82,7 +83,8 @@ def _search(sets: Array, log_factorials: Array, parents: Array) -> None:
         for slot in range(MAX_PARENTS):
             held = chosen[0]  # NO_PARENT on the first round
             for other in range(child):
-                if slot == 0 or held in parents[other] or other in parents[held]:
+                adjacent = slot == 0 or held in parents[other] or other in parents[held]
+                if adjacent and allowed[child, other]:
                     counts = count_family(sets, child, other, held)
                     score = score_family(counts, log_factorials)
                     if score > best + 1e-9:

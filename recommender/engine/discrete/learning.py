@@ -11,6 +11,7 @@ from recommender.engine.discrete.states import MAX_STATES, to_states
 from recommender.engine.grouping import MAX_MEMBERS
 from recommender.engine.mapping import MappingTable
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.privacy import MIN_PEOPLE
 from recommender.engine.settings import Settings
 
 
@@ -19,7 +20,8 @@ def learn_network(matrix: RatingMatrix, members: Array, settings: Settings) -> D
         raise ValueError(f"A network holds at most {MAX_MEMBERS} items, not {len(members)}.")
     nodes = matrix.by_popularity(members)
     states, state_count = observe(matrix, nodes, settings)
-    parents = search_parents(states, state_count)
+    raters = matrix.by_item[nodes].sign()
+    parents = search_parents(states, state_count, (raters @ raters.T).toarray() >= MIN_PEOPLE)
     sets = to_bit_sets(states, state_count)
     tables = np.empty((len(nodes), state_count, state_count, state_count))
     for child, (first, second) in enumerate(parents.tolist()):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 from recommender.engine.gaussian.links import WIDTH
 from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.gaussian.selection import keep_strongest
@@ -23,7 +23,7 @@ def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable, da
     return merged
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _merge(
     sources: Array, targets: Array, parts: Array, shares: Array, kept: Array, weights: Array
 ) -> None:

@@ -1,11 +1,13 @@
 """K2 for linear-Gaussian nodes."""
 
-import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 from recommender.engine.gaussian.selection import select_strongest
 from recommender.engine.structure import NO_PARENT
+
+MAX_GAIN = 0.99
 
 
 def search_parents(
@@ -25,7 +27,7 @@ def search_parents(
     return parents, weights, residuals
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _search(
     products: Array,
     squares: Array,
@@ -54,7 +56,8 @@ def _search(
         residual, count = squares[child], 0
         while count < min(max_parents, width):
             best = _find_largest(gains[:width])
-            if gains[best] <= min_gain * residual:
+            # Sums that leave out rare pairs could otherwise promise more than there is to gain.
+            if not min_gain * residual < gains[best] < MAX_GAIN * residual:
                 break
             residual -= gains[best]
             source = products[candidates[best]]
@@ -83,7 +86,7 @@ def _search(
             weights[child, k] = weight / factor[k, taken[k]]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _find_largest(gains: Array) -> int:
     """An argmax that vectorises: the largest of the floats' bits with the position appended."""
     bits, best = gains.view(np.int32), np.int64(0)

@@ -5,11 +5,11 @@ Given all other nodes, member i has the mean Σ_j x_j · −P[j, i] / P[i, i].
 Regressing what came next, rather than everything, on the same nodes adds the drift, P N.
 """
 
-import numba
 import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 from recommender.engine.gaussian.network import Links
 from recommender.engine.gaussian.selection import keep_strongest
 from recommender.engine.structure import NO_PARENT
@@ -60,7 +60,7 @@ def _unpack(matrix: csr_array) -> Sparse:
     return matrix.indptr, matrix.indices.astype(np.uint32), matrix.data
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _extract(
     left: Sparse,
     right: Sparse,
@@ -90,7 +90,7 @@ def _extract(
         keep_strongest(row, len(targets), targets, sums, kept, weights)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _multiply_in_place(factor: Sparse, table: Array, columns: Array) -> None:
     """Overwrite the table's first columns with factor · table[:, columns]."""
     starts, families, loadings = factor
@@ -106,7 +106,7 @@ def _multiply_in_place(factor: Sparse, table: Array, columns: Array) -> None:
             table[child, k] = total[k]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _add_rows(total: Array, table: Array, rows: Array, weights: Array) -> None:
     """total += Σ_k weights[k] · table[rows[k]]. Four at a time, or storing it would dominate."""
     whole = len(rows) // 4 * 4

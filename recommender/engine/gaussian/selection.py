@@ -1,10 +1,10 @@
-import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def select_strongest(strengths: Array, chosen: Array) -> int:
     """Fill `chosen` with the positions of the largest positive float32s; return how many.
 
@@ -31,7 +31,7 @@ def select_strongest(strengths: Array, chosen: Array) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def keep_strongest(
     row: int, size: int, targets: Array, sums: Array, kept: Array, weights: Array
 ) -> None:

@@ -7,13 +7,14 @@ from itertools import pairwise, starmap
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-import numba
 import numpy as np
 
 from recommender.engine import THREADS
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 from recommender.engine.leaders import best_first
 from recommender.engine.matrix import UNDATED, RatingMatrix
+from recommender.engine.privacy import MIN_PEOPLE
 
 FAR_WEIGHT = 0.2  # of a pair that is far apart in a history of average length, or undated
 NEAR_WEIGHT = 0.8  # added for a pair at the same place
@@ -31,7 +32,7 @@ def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
     overlaps = matrix.by_item[members].T @ (1 / lengths[members])
     users = np.flatnonzero(overlaps)
     association = overlaps[users] @ matrix.strengths[users] / lengths
-    association[members] = 0
+    association[members] = association[~matrix.is_common] = 0
     best = best_first(association, size)
     return best[association[best] > 0]
 
@@ -43,6 +44,7 @@ def sum_products(matrix: RatingMatrix, nodes: Array) -> tuple[Array, Array | Non
         N[i, j] = Σ_users near · x_i · x_j · (+1 if j came after i, −1 if before)
 
     where far = 0.2 · (history's length / their mean)^−0.45 and near = 0.8 · exp(−places apart / 6).
+    Both are 0 for a pair that fewer than MIN_PEOPLE rated.
     """
     core = _find_core(matrix)
     ranks = core.ranks[nodes]
@@ -98,10 +100,12 @@ def _fill_rows(matrix: RatingMatrix, nodes: Array, sums: Array, rows: slice) -> 
     far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
     ratings = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
     weights = (far.astype(np.float32), NEARNESS)
-    _accumulate(*ratings, users, *weights, _number(matrix, nodes), rows.start, rows.stop, sums)
+    people = np.zeros((rows.stop - rows.start, len(nodes)), np.int32)
+    _accumulate(*ratings, users, *weights, _number(matrix, nodes), rows.start, sums, people)
+    sums[:, rows] *= people >= MIN_PEOPLE
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _accumulate(
     starts: Array,
     items: Array,
@@ -112,8 +116,8 @@ def _accumulate(
     nearness: Array,
     positions: Array,
     first_row: int,
-    end_row: int,
     sums: Array,
+    people: Array,
 ) -> None:
     node = np.empty(sums.shape[1] + 1, np.uint32)
     value = np.empty(len(node), np.float32)
@@ -126,12 +130,13 @@ def _accumulate(
             size += position >= 0
         oldest = newest = 0  # the dated ratings within the horizon of this one
         for a in range(size):
-            if not first_row <= node[a] < end_row:
+            if not first_row <= node[a] < first_row + len(people):
                 continue
             products, follows = sums[0, node[a]], sums[-1, node[a]]
-            distant = far[number] * value[a]
+            distant, raters = far[number] * value[a], people[node[a] - first_row]
             for b in range(np.uint32(size)):
                 products[node[b]] += distant * value[b]
+                raters[node[b]] += 1
             if place[a] == UNDATED:
                 continue
             while place[oldest] == UNDATED or place[oldest] - place[a] >= len(nearness):
@@ -145,7 +150,7 @@ def _accumulate(
                 follows[node[b]] += near * np.float32((apart > 0) - (apart < 0))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _complete(sums: Array, core_sums: Array, ranks: Array) -> None:
     """Fill the core's rows. G is symmetric and N antisymmetric; tiles keep to the cache."""
     size = sums.shape[1]

@@ -1,9 +1,9 @@
 """The posterior of every person given the items, or of every item given the people."""
 
-import numba
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.compiling import kernel
 
 SIZE = 16  # of (bias, 1, hidden values)
 LANES = 64  # rows solved side by side, because one row's system is too small to vectorise
@@ -19,7 +19,7 @@ _SEEN = np.array([1, 0, *range(2, SIZE)])
 _SEEN_PAIR = PAIR[_SEEN[ROWS], _SEEN[COLUMNS]]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def infer_rows(
     starts: Array,
     columns: Array,
@@ -71,7 +71,7 @@ def infer_rows(
     return error, covariance
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _sweep(table: Array, lanes: int) -> None:
     """Turn each lane's [[·, pull], [pull, precision]] into [[1, mean], [mean, −covariance]]."""
     pivots, ratios = np.empty((2, SIZE, LANES))

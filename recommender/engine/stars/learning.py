@@ -7,6 +7,7 @@ from recommender.engine.arrays import Array
 from recommender.engine.factors import factorise
 from recommender.engine.history import LIKED, is_liked
 from recommender.engine.matrix import RatingMatrix
+from recommender.engine.privacy import MIN_PEOPLE
 from recommender.engine.stars.inference import SIZE
 from recommender.engine.stars.model import StarModel
 from recommender.engine.stars.sides import START_VARIANCE, Side
@@ -21,9 +22,9 @@ USUAL_THRESHOLD = LIKED - 0.125  # three and a half stars of five
 
 
 def learn_stars(matrix: RatingMatrix) -> StarModel | None:
-    """Return None for a site that has only purchases, or a stray rating or two among them."""
+    """Return None if too few people gave ratings, or there are only a few among many purchases."""
     valued = ~np.isnan(matrix.levels)
-    if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10):
+    if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10) or _are_few(matrix.users[valued]):
         return None
     levels = matrix.levels[valued]
     mean = float(levels.mean(dtype=float))
@@ -43,9 +44,10 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
     )
     noise = _alternate(users, items, levels)
 
-    rare = matrix.counts <= np.median(matrix.counts)  # what a new item is most like
-    means, squares = (np.vstack([x, x[rare].mean(axis=0)]) for x in (items.means, items.squares))
+    rare = np.bincount(matrix.items[valued], minlength=matrix.item_count) < MIN_PEOPLE
+    means, squares = (_pool_rare(x, rare, matrix) for x in (items.means, items.squares))
     coefficients = users.regress()
+    effects = user_basis @ coefficients[1:]
     return StarModel(
         mean=mean,
         noise=noise,
@@ -53,10 +55,26 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
         item_means=means,
         item_variances=(squares - means**2).clip(0),
         prior_mean=coefficients[0],
-        choice_effects=np.pad(user_basis @ coefficients[1:], [(0, 1), (0, 0)]),
+        choice_effects=np.pad(effects * matrix.is_common[:, None], [(0, 1), (0, 0)]),
         prior_covariance=np.linalg.inv(users.prior_precision),
         choice_covariance=np.cov(users.prior_means.T, bias=True),
     )
+
+
+def _are_few(users: Array) -> bool:
+    return np.count_nonzero(np.bincount(users)) < MIN_PEOPLE
+
+
+def _pool_rare(rows: Array, rare: Array, matrix: RatingMatrix) -> Array:
+    """Give the rare items, and a last row for unknown ones, the mean of the little-known items.
+
+    An item's own row would tell how its one or two raters rated it.
+    """
+    pool = (matrix.counts > 0) & (rare | (matrix.counts <= np.median(matrix.counts)))
+    if _are_few(matrix.users[pool[matrix.items] & ~np.isnan(matrix.levels)]):
+        pool = np.ones_like(pool)
+    pooled = rows[pool].mean(axis=0)
+    return np.vstack([np.where(rare[:, None], pooled, rows), pooled])
 
 
 def _find_features(choices: sparray) -> tuple[Array, Array]:

@@ -21,5 +21,5 @@ class Command(SiteCommand):
         if has_pending_migrations():
             raise CommandError(NOT_MIGRATED)
         if name == "web":
-            processes.check_free(host, port)
+            host = processes.find_free_address(host, port)
         processes.become(name, host, port, options["processes"])

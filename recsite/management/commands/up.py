@@ -16,7 +16,7 @@ from ratings.management.base import SiteCommand, has_pending_migrations
 from ratings.models import Item
 from recommender.models import Publication
 from recsite.demo.loading import load_demo
-from recsite.processes import check_free, run_all
+from recsite.processes import find_free_address, run_all
 
 STOPPED_ON_REQUEST = (0, 130, 143, -15)
 
@@ -31,7 +31,7 @@ class Command(SiteCommand):
         parser.add_argument("--demo", action="store_true", help="a separate site with sample data")
 
     def handle(self, host: str, port: int, **options: Any) -> None:
-        check_free(host, port)
+        ip_address = find_free_address(host, port)
         self._migrate()
         if settings.DEMO and not Item.objects.exists():
             self.stdout.write("Loading the demo …")
@@ -44,7 +44,7 @@ class Command(SiteCommand):
         self.stdout.write(f"Admin: {address}/admin/  {_prepare_admin()}\nCtrl-C stops it.\n\n")
         self.stdout.flush()
         connection.close()
-        if run_all(host, port) not in STOPPED_ON_REQUEST:
+        if run_all(ip_address, port) not in STOPPED_ON_REQUEST:
             raise CommandError("One of the site's processes failed; its output is above.")
 
     def _migrate(self) -> None:

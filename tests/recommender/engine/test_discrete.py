@@ -76,7 +76,8 @@ def test_k2_recovers_a_planted_structure():
     a, c = rng.integers(0, 3, (2, 4000))
     b = noisy(a)
     states = np.array([a, b, c, noisy(np.maximum(a, 2 - b)), noisy(c)], np.uint8)
-    assert search_parents(states, 3).tolist() == [[-1, -1], [0, -1], [-1, -1], [1, 0], [2, -1]]
+    parents = search_parents(states, 3, np.ones((5, 5), bool))
+    assert parents.tolist() == [[-1, -1], [0, -1], [-1, -1], [1, 0], [2, -1]]
 
 
 @pytest.mark.parametrize("seed", range(3))

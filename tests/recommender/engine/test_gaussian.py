@@ -85,8 +85,8 @@ def test_k2_equals_greedy_least_squares(seed):
 def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
     monkeypatch.setattr(statistics, "CORE_ITEMS", core)
     monkeypatch.setattr(statistics, "NEARNESS", statistics.NEARNESS[:horizon])
-    matrix = random_matrix(seed)
-    expected, follows = np.zeros((2, 15, 15))
+    matrix = random_matrix(seed, density=0.25)
+    expected, follows, people = np.zeros((3, 15, 15))
     for user in range(matrix.user_count):
         own = matrix.history(user)
         times = sorted({time for time in own.times if time >= 0})
@@ -95,12 +95,13 @@ def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
         far = 0.2 * (len(own) * matrix.user_count / len(matrix)) ** -0.45
         for (i, x, p), (j, y, q) in itertools.product(list(rows), repeat=2):
             near = np.exp(-abs(p - q) / 6) if min(p, q) >= 0 and abs(p - q) < horizon else 0
+            people[i, j] += 1
             expected[i, j] += (far + 0.8 * near) * x * y
             follows[i, j] += 0.8 * near * x * y * np.sign(q - p)
     nodes = matrix.by_popularity(np.array([9, 2, 14, 5, 0]))
 
     for found, sums in zip(sum_products(matrix, nodes), (expected, follows), strict=True):
-        assert found == pytest.approx(sums[np.ix_(nodes, nodes)], abs=1e-4)
+        assert found == pytest.approx((sums * (people >= 3))[np.ix_(nodes, nodes)], abs=1e-4)
     assert np.linalg.eigvalsh(expected).min() >= 0 or horizon < 48
 
 
@@ -184,3 +185,11 @@ def test_lists_equal_those_of_scoring_every_item(seed, harshness, rated, cached,
         )
         assert found == pytest.approx(expected[items], rel=1e-3, abs=1e-6)
         np.testing.assert_allclose(ranker.explain(own, items), terms[items], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_networks_stay_proper_when_half_the_pairs_are_left_out(seed):
+    matrix = random_matrix(seed, users=30, items=400, density=0.3)
+    members = np.flatnonzero(matrix.is_common)
+    network = learn_network(matrix, members, Settings(ridge=0))
+    assert network.variances.min() > 0 and np.isfinite(network.member_links.weights).all()

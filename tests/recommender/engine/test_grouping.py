@@ -33,7 +33,7 @@ def test_identical_items_are_still_split_to_size():
     assert sorted(np.concatenate([group.members for group in groups])) == list(range(25))
 
 
-def test_an_item_may_be_in_several_groups_and_an_unrated_one_is_in_none():
-    matrix = from_dense([[1, 1, np.nan]])
+def test_an_item_may_be_in_several_groups_and_a_rarely_rated_one_is_in_none():
+    matrix = from_dense([[1, 1, np.nan], [1, 1, 1], [1, 1, 1]])
     groups = group_items(matrix, [np.array([0, 1]), np.array([1, 2]), np.array([2])])
     assert as_sets(groups) == {(0, frozenset({0, 1})), (1, frozenset({1}))}

@@ -186,3 +186,13 @@ def test_following_next_reads_a_collection_once(api, rated):
 def test_a_missing_slash_is_an_error_not_a_redirect(api):
     response = api("POST", "ratings", {})
     assert response.status_code == 404 and "slash" in response.json()["detail"]
+
+
+def test_a_batch_says_which_rows_were_not_applied(api, item):
+    row = {"user": "u", "item": "a", "rating": 5}
+    api("POST", "ratings/", row)
+    rows = [row | {"item": "unknown"}, row | {"rating": 1, "timestamp": None}]
+    answer = api("POST", "ratings/", rows, unknown_items="skip").json()
+    (conflict,) = answer["not_applied"]
+    assert (answer["unchanged"], conflict["position"]) == (0, 1)
+    assert conflict["message"].startswith("Kept 5 instead of 1, because a row with no time")

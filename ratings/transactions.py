@@ -1,0 +1,87 @@
+"""The transactions in which ratings and the catalogue change.
+
+Whatever is checked inside `changing()` stays true until the block ends, and whatever is written
+there advances the `Revision`, which refreshes every process's caches and calls for retraining.
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+
+from ratings.models import Category, Item, Rating, Revision
+
+T = TypeVar("T")
+
+LOCK_KEY = 0x7265637369746501  # any number that other users of the database are unlikely to lock
+TURN_SECONDS = 0.5
+PAUSE_SECONDS = 0.11  # a writer that waits for SQLite tries again every 0.1 s
+
+# Which of the revision's stamps a write to each table advances.
+_STAMPS = {
+    Rating._meta.db_table: "ratings",
+    Item._meta.db_table: "catalogue",
+    Category._meta.db_table: "catalogue",
+    Item.categories.through._meta.db_table: "catalogue",
+}
+_WRITE = re.compile(r'\s*(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "?(\w+)')
+
+
+class _WriteRecorder:
+    """A database execute wrapper that notes the stamps of the tables in which rows changed."""
+
+    def __init__(self) -> None:
+        self.stamps: set[str] = set()
+
+    def __call__(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
+        result = execute(sql, *args)
+        if (write := _WRITE.match(sql)) and write[1] in _STAMPS:
+            cursor = args[-1]["cursor"]
+            # SQLite counts the rows of a statement with RETURNING only once they are fetched.
+            if cursor.rowcount or cursor.description:
+                self.stamps.add(_STAMPS[write[1]])
+        return result
+
+
+@contextmanager
+def changing(*, shared: bool = False) -> Iterator[None]:
+    """Run the block in a transaction that holds the site's write lock. Blocks may be nested.
+
+    A block that only adds or removes opinions may share the lock with others of its kind, since
+    none takes away an item, rater or scale that another has checked. Readers never wait.
+    """
+    with transaction.atomic():
+        if any(isinstance(wrapper, _WriteRecorder) for wrapper in connection.execute_wrappers):
+            yield
+            return
+        if connection.vendor == "postgresql":  # SQLite has one writer at a time in any case
+            lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+            with connection.cursor() as cursor:
+                cursor.execute(f"SELECT {lock}({LOCK_KEY})")
+        recorder = _WriteRecorder()
+        with connection.execute_wrapper(recorder):
+            yield
+        if recorder.stamps:
+            Revision.advance(*recorder.stamps)
+
+
+def split_into_turns(batches: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Divide long work into turns of TURN_SECONDS, between which other writers get the lock.
+
+    Give each turn a transaction of its own. Its clock starts when its first batch is taken.
+    """
+    remaining = iter(batches)
+
+    def take_turn(first: T) -> Iterator[T]:
+        deadline = time.monotonic() + TURN_SECONDS
+        yield first
+        while time.monotonic() < deadline and (batch := next(remaining, None)) is not None:
+            yield batch
+
+    for number, first in enumerate(remaining):
+        if number and connection.vendor == "sqlite":  # PostgreSQL keeps a fair queue
+            time.sleep(PAUSE_SECONDS)
+        yield take_turn(first)

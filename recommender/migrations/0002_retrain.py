@@ -1,0 +1,12 @@
+from django.db import migrations
+
+
+def call_for_retraining(apps, schema_editor):
+    """Models in format 1 could rest on one person's ratings, and are no longer served."""
+    apps.get_model("recommender", "TrainingRun").objects.update(revision="")
+    apps.get_model("recommender", "Publication").objects.update(active=None, pinned=False)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("recommender", "0001_initial")]
+    operations = [migrations.RunPython(call_for_retraining, migrations.RunPython.noop)]

@@ -1,0 +1,37 @@
+"""Granian, with a temporary folder in which its processes pool their metrics."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from granian.cli import entrypoint
+
+PREFIX = "recsite-metrics-"
+
+
+def main() -> None:
+    _remove_abandoned_folders()
+    with tempfile.TemporaryDirectory(prefix=PREFIX) as folder:
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # held until this process ends
+        Path(folder, "locked").touch()
+        os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
+        entrypoint()
+
+
+def _remove_abandoned_folders() -> None:
+    """A server that was killed could not remove its own, but no longer holds its lock."""
+    for marker in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/locked"):
+        with suppress(OSError):
+            descriptor = os.open(marker.parent, os.O_RDONLY)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(marker.parent)
+            finally:
+                os.close(descriptor)
+
+
+if __name__ == "__main__":
+    main()
