@@ -17,7 +17,8 @@ ERASED = "(deleted)"
 @changing()
 def erase_raters(raters: QuerySet[Rater]) -> None:
     """An account that a rater belongs to stays, and starts afresh."""
-    Upload.objects.filter(kind=Upload.Kind.HISTORY, owner__rater__in=raters).delete()
+    for accounts in batched(raters.exclude(account=None).values_list("account", flat=True), 900):
+        Upload.objects.filter(kind=Upload.Kind.HISTORY, owner__in=accounts).delete()
     raters.delete()
     Item.objects.left_by_uploads().delete()
     anonymise_admin_history()

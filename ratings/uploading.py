@@ -85,7 +85,8 @@ def offer_rejections(upload: Upload) -> HttpResponse:
 
 def prune() -> None:
     _drop_imported_files()
-    Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    old = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
+    old.exclude(pk__in=Upload.objects.unfinished()).delete()
 
 
 def _drop_imported_files() -> None:

@@ -49,15 +49,20 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the paths of a certificate and its key."""
         if not shutil.which("redis-server"):
             pytest.skip("Redis is not installed")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.options = ["--port", str(self.port)]
+        if tls:
+            self.options = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            self.options += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1]]
         self.start()
 
     def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = ["redis-server", "--bind", "127.0.0.1", "--save", "", *self.options]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         wait_for(lambda: socket.create_connection(("127.0.0.1", self.port))).close()
 

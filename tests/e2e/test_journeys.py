@@ -151,3 +151,16 @@ def test_the_api_docs_work_offline(open_page):
     page.goto("/api/docs/")
     page.get_by_text("/api/v1/similar/").click()
     expect(page.get_by_text("For repeat purchases.")).to_be_visible()
+
+
+def test_back_shows_nothing_personal_after_signing_out(open_page):
+    page = open_page()
+    sign_up(page, "leaver")
+    for link in ("My ratings", "Account"):
+        page.get_by_role("link", name=link).click()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    for earlier in ("/accounts/", "/me/"):
+        page.evaluate("history.back()")  # go_back waits for a load, which a cached page skips
+        expect(page).to_have_url(re.compile(f"/sign-in/.next={earlier}$"))
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

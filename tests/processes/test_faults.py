@@ -70,22 +70,23 @@ def test_a_worker_killed_while_training_is_replaced_and_publishes_once(either):
     assert count(either, "recommender_storednetwork") == 17
 
 
-def test_a_worker_killed_while_importing_is_replaced_and_nobody_sees_half(either):
+@pytest.mark.parametrize("moment", ["lines_read > 0", "report <> ''"], ids=["reading", "storing"])
+def test_a_worker_killed_while_importing_is_replaced_and_leaves_no_file(either, moment):
     either.prepare([("u", "i", 3)])
     either.sql("INSERT INTO recommender_publication VALUES (1, false, false, 5, NULL)")
+    (temporary := either.folder / "temporary").mkdir()
+    either.env["TMPDIR"] = str(temporary)
     worker = either.run("worker")
     shell(either, UPLOAD.format(path=str(write_rows(either, 300_000))))
-    wait_for(lambda: count(either, "ratings_upload WHERE lines_read > 0"))
+    wait_for(lambda: count(either, f"ratings_upload WHERE {moment}"))
     either.kill(worker)
-
+    assert not [path for path in temporary.rglob("*") if path.is_file()]
+    assert (count(either, "ratings_rating") == 1) == (moment == "lines_read > 0")
     either.sql("UPDATE ratings_upload SET deadline = '2000-01-01'")
     either.run("worker")
     either.run("beat")
-    seen = set()
-    wait_for(lambda: seen.add(count(either, "ratings_rating")) or len(seen) > 1)
-
-    assert seen == {1, 300_001}
-    assert either.sql("SELECT status, attempts FROM ratings_upload") == [("done", 2)]
+    wait_for(lambda: count(either, "ratings_upload WHERE status = 'done' AND attempts = 2"))
+    assert count(either, "ratings_rating") == 300_001
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

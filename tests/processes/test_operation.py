@@ -156,6 +156,9 @@ def test_production_settings_pass_the_deploy_check_and_work_behind_a_proxy(produ
         ("DATABASE_URL", "mysql://user:hunter2@host/name"),
         ("DATABASE_URL", "postgres://user:hunter2@127.0.0.1:{port}/name"),
         ("REDIS_URL", "localhost:6379"),
+        ("REDIS_URL", "redis://localhost/0?ssl_cert_reqs=required"),
+        ("REDIS_URL", "rediss://localhost/0?ssl_cert_reqs=yes"),
+        ("RECSITE_JOB_SECONDS", "0"),
         ("EMAIL_URL", "mail.example.com"),
     ],
 )

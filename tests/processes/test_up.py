@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from tests import club
-from tests.sites import wait_for
+from tests.sites import MANAGE, wait_for
 
 
 def test_a_real_worker_trains_and_the_web_process_picks_the_model_up(site):
@@ -58,3 +58,22 @@ def test_the_users_own_scripts_in_the_current_folder_are_never_imported(site):
 def test_a_mistake_gives_a_message_and_no_traceback(site, args, cause):
     done = site.manage(*args, check=False)
     assert done.returncode and re.search(cause, done.stderr) and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("command", [["up"], ["start", "web"]])
+def test_a_host_may_be_given_by_name(site, command):
+    site.manage("migrate")
+    site.start(MANAGE, *command, "--host", "localhost", "--port", site.port)
+    assert wait_for(lambda: site.call("/readyz"))["status"] == "ok"
+
+
+def test_no_folder_of_metrics_outlives_its_server(site):
+    (temporary := site.folder / "temporary").mkdir()
+    site.env["TMPDIR"] = str(temporary)
+    site.manage("migrate")
+    site.kill(site.run("web", "--processes", 2))
+    server = site.run("web", "--processes", 2)
+    assert len(list(temporary.glob("recsite-*"))) == 1
+    server.terminate()
+    server.wait(20)
+    assert not list(temporary.glob("recsite-*"))
