@@ -1,5 +1,6 @@
 """Read a delimited text file as people really save it, one row at a time."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -21,7 +22,18 @@ from ratings.importing.archives import UploadedPath
 from ratings.importing.cells import ABSENT, is_number
 
 # Without "ascii", a plain sample passes for a Windows code page and garbles UTF-8 further down.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
+ENCODINGS = [
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+]
+LIKE_CP1252 = ["cp1250", "cp1254"]  # the same but for a few letters, so a guess cannot be trusted
 SEPARATORS = ["::", "\t", ";", ",", "|"]  # the first is least likely to be part of a value
 SAMPLE_BYTES = 16 << 20
 HEAD_LINES = 50  # how far down the header may stand
@@ -66,15 +78,7 @@ class Source:
 
     def read_lines(self) -> Iterator[str]:
         if self.encoding is None:
-            with self.open() as file:
-                sample = file.read(SAMPLE_BYTES)
-            guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
-            self.encoding = "utf-8" if guess["encoding"] == "ascii" else guess["encoding"]
-        if self.encoding is None:
-            raise InputError(
-                f"{self.path.name} is not a text file. Unzip it, save it as CSV, "
-                "or name its encoding with --encoding."
-            )
+            self.encoding = self._detect_encoding()
         with self.open() as file:
             try:
                 text = io.TextIOWrapper(file, self.encoding, newline="")
@@ -90,6 +94,25 @@ class Source:
         if not "".join(head).strip():
             raise InputError(f"{self.path.name} is empty.")
         return head
+
+    def _detect_encoding(self) -> str:
+        with self.open() as file:
+            sample = file.read(SAMPLE_BYTES)
+        known = ENCODINGS + LIKE_CP1252
+        guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=known)["encoding"]
+        if guess is None:
+            raise InputError(
+                f"{self.path.name} is not a text file. Unzip it, save it as CSV, "
+                "or name its encoding with --encoding."
+            )
+        if (name := codecs.lookup(guess).name) not in LIKE_CP1252:
+            return "utf-8" if name == "ascii" else guess
+        if sample.decode(name, "replace") != sample.decode("cp1252", "replace"):
+            raise InputError(
+                f"{self.path.name} could be in {name} or cp1252. Save it as UTF-8, "
+                "or say which with --encoding."
+            )
+        return "Windows-1252"
 
     def _guard(self, lines: Iterator[str]) -> Iterator[str]:
         size = 0

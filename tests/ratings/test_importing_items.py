@@ -84,6 +84,26 @@ def test_a_short_row_erases_nothing(manage, write, header):
     assert describe("1") == ("Aliens", ["Horror"])
 
 
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("千と千尋の神隠し", "shift_jis"), ("霸王别姬", "gb18030"), ("살인의 추억", "euc_kr")],
+)
+def test_east_asian_encodings_are_recognised(manage, write, title, encoding):
+    manage("import_items", write(f"item,title\n1,{title}\n", encoding=encoding))
+    assert describe("1") == (title, [])
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"), [("Człowiek z żelaza", "cp1250"), ("Babam ve Oğlum", "cp1254")]
+)
+def test_an_encoding_that_could_be_windows_1252_is_asked_for(manage, write, title, encoding):
+    path = write(f"item,title\n1,{title}\n", encoding=encoding)
+    with pytest.raises(CommandError, match=f"could be in {encoding} or cp1252"):
+        manage("import_items", path)
+    manage("import_items", path, f"--encoding={encoding}")
+    assert describe("1") == (title, [])
+
+
 def test_a_footer_is_not_an_item(manage, write):
     with pytest.raises(CommandError, match=r"line 3: .*'1 row exported'"):
         manage("import_items", write("item,title\n1,Alien\n1 row exported\n"))
