@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
 
-.PHONY: demo run evaluate benchmark test lint
+.PHONY: demo run evaluate benchmark test test-processes lint
 
 demo: .venv/requirements.txt
 	@$(BIN)/python manage.py up --demo --port $(PORT)
@@ -14,13 +14,16 @@ evaluate: .venv/requirements.txt .venv/requirements-rivals.txt
 	@$(BIN)/python manage.py migrate --verbosity 0
 	@$(BIN)/python manage.py evaluate $(DATA) $(ARGS)
 
-benchmark: .venv/requirements.txt .venv/requirements-dev.txt .venv/requirements-peers.txt
+benchmark: .venv/requirements.txt .venv/tests/requirements.txt .venv/benchmarks/requirements.txt
 	@TQDM_DISABLE=1 $(BIN)/python -W ignore -m benchmarks $(DATA) $(ARGS)
 
-test: .venv/requirements.txt .venv/requirements-dev.txt
-	$(BIN)/pytest $(ARGS)
+test: .venv/requirements.txt .venv/tests/requirements.txt
+	$(BIN)/pytest --ignore tests/processes $(ARGS)
 
-lint: .venv/requirements.txt .venv/requirements-dev.txt
+test-processes: .venv/requirements.txt .venv/tests/requirements.txt
+	$(BIN)/pytest tests/processes $(ARGS)
+
+lint: .venv/requirements.txt .venv/tests/requirements.txt
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -34,4 +37,4 @@ $(BIN)/python:
 .venv/%.txt: %.txt | $(BIN)/python
 	@echo "Installing $< ..."
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r $<
-	@cp $< $@
+	@mkdir -p $(@D) && cp $< $@

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ratings.importing.tables import Source
+from ratings.importing.formats.delimited import Source
 from ratings.models import Scale
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.matrix import RatingMatrix
 from recommender.evaluation.datasets import Data, read_movielens
 
 ITEMS = 100_000

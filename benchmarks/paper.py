@@ -8,9 +8,9 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 
 from benchmarks.timing import report, time_median, time_once
-from ratings.importing.tables import Source
+from ratings.importing.formats.delimited import Source
 from recommender.engine.discrete.k2 import search_parents
-from recommender.engine.discrete.learning import learn_network, observe
+from recommender.engine.discrete.learning import DiscreteLearner, observe
 from recommender.engine.discrete.states import to_states
 from recommender.engine.settings import Settings
 from recommender.evaluation.datasets import read_movielens
@@ -19,7 +19,7 @@ from recommender.evaluation.datasets import read_movielens
 def run(folder: Path) -> None:
     data = read_movielens(Source(folder / "ml-100k"), None)
     largest = max(data.categories, key=len)
-    network = learn_network(data.matrix, largest, Settings())
+    network = DiscreteLearner(data.matrix).learn(largest, Settings())
     history = data.matrix.history(0)
     _, rated, nodes = np.intersect1d(history.items, network.nodes, return_indices=True)
     states = to_states(history.levels[rated], 5)

@@ -3,7 +3,7 @@ from implicit.als import AlternatingLeastSquares
 from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.matrix import RatingMatrix
 
 
 def to_csr(matrix: RatingMatrix) -> sparse.csr_matrix:

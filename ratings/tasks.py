@@ -5,20 +5,20 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from ratings import uploading
+from ratings.importing import uploads
 from ratings.models import Upload
 
 
 def request_import(file: UploadedFile, kind: str, owner: User, options: dict[str, Any]) -> Upload:
     """Have a worker import the file. If the broker is down, the sweep prompts one later."""
-    upload = uploading.receive(file, kind, owner, options)
+    upload = uploads.receive(file, kind, owner, options)
     transaction.on_commit(lambda: perform_import.delay(upload.pk), robust=True)
     return upload
 
 
 @shared_task
 def perform_import(upload_id: int) -> None:
-    uploading.perform(upload_id)
+    uploads.perform(upload_id)
 
 
 @shared_task
@@ -26,4 +26,4 @@ def tend_imports() -> None:
     """Run by beat."""
     for upload_id in Upload.objects.sweep():
         perform_import.delay(upload_id)
-    uploading.prune()
+    uploads.prune()

@@ -9,10 +9,9 @@ import numpy as np
 
 from ratings.models import Item, Scale
 from recommender import storage
-from recommender.engine.arrays import Array
-from recommender.engine.leaders import best_first
+from recommender.engine.arrays import Array, top_k
 from recommender.models import StoredNetwork
-from recommender.reading import to_levels
+from recommender.queries import to_levels
 
 SUFFIXES = {"gaussian": ".json", "discrete": ".bif"}
 
@@ -86,7 +85,7 @@ class OpenNetwork:
 
     def _pick(self, mask: Array, count: int) -> list[Edge]:
         found = np.flatnonzero(mask)
-        best = found[best_first(np.abs(self._weights[found]), count)]
+        best = found[top_k(np.abs(self._weights[found]), count)]
         rows = zip(
             self._parents[best], self._children[best], self._weights[best].tolist(), strict=True
         )

@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ratings.chunks import CHUNK_BYTES, open_chunks
-from recommender.engine.arrays import Array, flatten, restore
-from recommender.engine.contract import Network
-from recommender.engine.model import Model
+from recommender.engine.arrays import Array
+from recommender.engine.model import Model, Network
 from recommender.models import Chunk
+from recommender.records import flatten, restore
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ FORMAT = 2  # raise this when stored arrays change meaning: sites then retrain b
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
-EXTRAS = "extras"
+STARS = "stars"
 MODEL = "model"
 DRAFT = "draft-"  # and a position: a network with all that publishing needs
 NETWORK = "network-"  # and a position: what is kept of it

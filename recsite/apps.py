@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
 from django.core import checks
 
-from recsite.checks import check_data_folder, check_sqlite_version
+from recsite.operations.checks import check_data_folder, check_sqlite_version
 
 
 class RecsiteConfig(AppConfig):

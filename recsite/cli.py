@@ -9,8 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
-from recsite import data_folder
 from recsite.celery import prepare_broker
+from recsite.operations import data_folder
 
 
 def main() -> None:

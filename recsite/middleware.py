@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
-from ratings.uploading import MAX_HISTORY_BYTES, MAX_STAFF_BYTES
+from ratings.importing.uploads import MAX_HISTORY_BYTES, MAX_STAFF_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

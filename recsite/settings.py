@@ -1,14 +1,16 @@
 """Every setting that an operator may change comes from the environment: see docs/settings.md."""
 
 import os
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
 
-from recommender.engine import ENGINES, THREADS
-from recsite import data_folder, environment
+from recommender.engine.arrays import THREADS
+from recommender.engine.settings import ENGINES
+from recsite.operations import data_folder, environment
 
 DATA_DIR = data_folder.locate()
 DEMO = "RECSITE_DEMO" in os.environ  # set by `up --demo`
@@ -33,7 +35,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "recsite.monitoring.monitor",
+    "recsite.operations.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -49,9 +51,12 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "recsite.urls"
+# The wheel has the templates inside this package; a checkout has them beside it.
+template_folders = [Path(__file__).with_name("templates"), Path(__file__).parents[1] / "templates"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [next(filter(Path.is_dir, template_folders))],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -220,6 +225,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        **{name: {"level": log_level} for name in ("jobs", "ratings", "recommender", "recsite")},
+        **{name: {"level": log_level} for name in ("ratings", "recommender", "recsite")},
     },
 }

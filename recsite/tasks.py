@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.utils import timezone
 
-from ratings.erasure import anonymise_admin_history
+from ratings.writing.erasure import anonymise_admin_history
 
 
 @shared_task

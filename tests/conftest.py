@@ -3,8 +3,8 @@ import io
 import pytest
 from django.core.management import call_command
 
-from ratings.catalogue import store_items
-from ratings.writing import store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import store_ratings
 from recommender.training.runs import train
 from tests import club
 

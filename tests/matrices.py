@@ -1,7 +1,7 @@
 import numpy as np
 
-from recommender.engine.history import History
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.history import History
+from recommender.engine.data.matrix import RatingMatrix
 
 
 def from_dense(levels, times=None):

@@ -63,6 +63,8 @@ class Site:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell starts a background job with SIGINT ignored, which a child inherits.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         self.processes.append(process)
         return process

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from ratings.models import Rating
-from ratings.transactions import changing
+from ratings.writing.transactions import changing
 
 LOGGED_DELETIONS = 100
 # SQLite would take more, and then a backup could not move to PostgreSQL.
@@ -43,7 +43,7 @@ class LockingAdmin(admin.ModelAdmin):
 
         return Form
 
-    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
             obj.save()
         elif form.has_changed():  # not the other fields, which a worker may be changing

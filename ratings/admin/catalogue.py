@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from ratings import catalogue
 from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.models import Alias, Category, Item
+from ratings.writing import catalogue
 
 
 class ChooseCategoryForm(forms.Form):

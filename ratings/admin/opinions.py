@@ -9,11 +9,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from ratings import writing
 from ratings.admin.base import BulkDeletingAdmin, SingletonAdmin
-from ratings.erasure import erase_raters
 from ratings.errors import InputError
 from ratings.models import Item, Rater, Rating, Scale
+from ratings.writing import opinions
+from ratings.writing.erasure import erase_raters
 
 
 class RaterForm(forms.ModelForm):
@@ -77,7 +77,7 @@ class RaterAdmin(BulkDeletingAdmin):
         obj.save()
         if "username" in form.changed_data:
             account = form.cleaned_data["username"]
-            writing.link_account(obj, account.pk if account else None)
+            opinions.link_account(obj, account.pk if account else None)
 
     def erase(self, rows: QuerySet[Rater]) -> None:
         erase_raters(rows)
@@ -122,7 +122,7 @@ class RatingAdmin(BulkDeletingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Rating, form: Any, change: bool) -> None:
         if form.has_changed():
-            writing.rate(rater=obj.rater, item=obj.item, value=obj.value)
+            opinions.rate(rater=obj.rater, item=obj.item, value=obj.value)
         obj.pk = Rating.objects.get(rater=obj.rater, item=obj.item).pk
 
     @admin.display
@@ -143,4 +143,4 @@ class ScaleAdmin(SingletonAdmin):
     ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Scale | None = None) -> list[str]:
-        return ["minimum", "maximum"] if writing.is_scale_fixed() else []
+        return ["minimum", "maximum"] if opinions.is_scale_fixed() else []

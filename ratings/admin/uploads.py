@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, redirect
 
 from ratings.admin.base import describe_missing, render_page
 from ratings.errors import InputError
-from ratings.importing.tables import parse_column_names
+from ratings.importing.formats.delimited import parse_column_names
+from ratings.importing.uploads import MAX_STAFF_BYTES, offer_rejections
 from ratings.models import Scale, Upload
 from ratings.tasks import request_import
-from ratings.uploading import MAX_STAFF_BYTES, offer_rejections
 
 # A file can do what these permissions guard. Ratings create the raters and items that they name.
 FOR_ITEMS = {"ratings.add_item", "ratings.change_item", "ratings.add_category"}

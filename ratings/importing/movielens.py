@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ratings.catalogue import ItemRecord, check_item
 from ratings.errors import InputError
-from ratings.importing.archives import list_files
+from ratings.importing.formats.archives import list_files
+from ratings.importing.formats.delimited import Layout, Source, Table, open_table
 from ratings.importing.rows import ITEMS, RATINGS, item_parser
-from ratings.importing.tables import Layout, Source, Table, open_table
 from ratings.models import Scale
+from ratings.writing.catalogue import ItemRecord, check_item
 
 _NAMES = re.compile(r"u\.(data|item)|(ratings|movies|links)\.(dat|csv)")
 _LINKS = Layout({"item": "movieid", "imdb": "imdbid"}, required=["item", "imdb"])

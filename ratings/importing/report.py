@@ -2,9 +2,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ratings.counts import Conflict, Counts
 from ratings.errors import InputError
-from ratings.importing.tables import Table
+from ratings.importing.formats.delimited import Table
+from ratings.writing.counts import Conflict, Counts
 
 T = TypeVar("T")
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from django.utils.text import camel_case_to_spaces
 
-from ratings.catalogue import ItemRecord, check_item
 from ratings.errors import InputError
-from ratings.importing.cells import (
+from ratings.importing.formats.cells import (
     ABSENT,
     TimeReader,
     read_list,
@@ -17,10 +16,11 @@ from ratings.importing.cells import (
     read_truth,
     read_year,
 )
-from ratings.importing.tables import Layout, Table
-from ratings.merging import RatingRow
+from ratings.importing.formats.delimited import Layout, Table
 from ratings.models import Scale
 from ratings.text import check_id
+from ratings.writing.catalogue import ItemRecord, check_item
+from ratings.writing.merging import RatingRow
 
 _USER = (
     "user userid rater raterid customer customerid reviewerid member memberid reader readerid "

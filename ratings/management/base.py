@@ -13,9 +13,9 @@ from django.db.migrations.executor import MigrationExecutor
 from tqdm import tqdm
 
 from ratings.errors import InputError
-from ratings.importing.cells import DATE_ORDERS
+from ratings.importing.formats.cells import DATE_ORDERS
+from ratings.importing.formats.delimited import Source, parse_column_names
 from ratings.importing.report import Report
-from ratings.importing.tables import Source, parse_column_names
 from ratings.models import Scale
 
 NOT_MIGRATED = "The database is not set up for this version. Run `migrate` first."

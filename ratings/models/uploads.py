@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 
-from jobs.models import Job, JobQuerySet, Status
+from ratings.jobs.models import Job, JobQuerySet, Status
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User

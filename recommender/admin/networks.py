@@ -14,13 +14,13 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 
-from jobs.models import Status
-from ratings import catalogue
 from ratings.admin.base import ReadOnlyAdmin, ask_first, render_page
-from ratings.exporting import offer_csv
+from ratings.exporting.tables import offer_csv
+from ratings.jobs.models import Status
 from ratings.models import Category, Item
 from ratings.models.catalogue import forbid_bar
-from recommender.admin.explorer import explore
+from ratings.writing import catalogue
+from recommender.admin.network_page import explore
 from recommender.exploring import OpenNetwork
 from recommender.models import Publication, StoredNetwork
 from recommender.serving.snapshot import current_snapshot

@@ -1,18 +1,13 @@
-"""Arrays in, arrays out. Nothing here knows of Django, the database or users' ids.
+"""The recommender's mathematics: arrays in, arrays out, with no Django and no database.
 
-Modules that learn load numba and SciPy; those that a web process needs load only NumPy.
+Each layer imports only from those below it:
+
+    selection                   validation splits, metrics and tuning
+    training, ranking           matrix → Model; Model and histories → lists
+    model, grouping
+    gaussian, discrete, stars   the two kinds of ranking network, and predicted ratings
+    data                        histories, the rating matrix, the catalogue
+    arrays, kernels, settings
+
+Modules that learn load numba and SciPy. Those that a web process needs load only NumPy.
 """
-
-import os
-from importlib import import_module
-from typing import TYPE_CHECKING, cast
-
-if TYPE_CHECKING:
-    from recommender.engine.contract import Engine
-
-ENGINES = ("gaussian", "discrete")
-THREADS = min(os.cpu_count() or 1, 4)
-
-
-def load_engine(name: str) -> "Engine":
-    return cast("Engine", import_module(f"{__name__}.{name}.learning"))

@@ -1,56 +1,40 @@
-"""Dataclasses of arrays, to and from the flat dictionaries that are stored. No pickle."""
+"""Small tools for NumPy arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from itertools import pairwise
-from typing import Any, TypeVar, get_args, get_type_hints
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
+R = TypeVar("R")
 Array = np.ndarray
 
-
-@dataclass(frozen=True)
-class Ragged:
-    """A list of integer arrays, in a form that can be stored."""
-
-    starts: Array
-    values: Array
-
-    @classmethod
-    def join(cls, arrays: Sequence[Array]) -> "Ragged":
-        return cls(np.cumsum([0, *map(len, arrays)]), np.concatenate([np.empty(0, int), *arrays]))
-
-    def split(self) -> list[Array]:
-        return [self.values[start:stop] for start, stop in pairwise(self.starts)]
+THREADS = min(os.cpu_count() or 1, 4)
 
 
-def cut(array: Array, size: int = 2000) -> list[Array]:
-    """At least one piece. Working a piece at a time bounds the memory of what comes between."""
-    return [array[start : start + size] for start in range(0, len(array) or 1, size)]
+def top_k(scores: Array, k: int) -> Array:
+    """Return the indexes of the k highest scores, highest first. Ties go to the lower index."""
+    lowest = np.partition(scores, -k)[-k] if 0 < k < len(scores) else -np.inf
+    candidates = np.flatnonzero(scores >= lowest)
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
 
 
-def flatten(record: Any, prefix: str = "") -> dict[str, Array]:
-    """Fields may be arrays, scalars, None, or dataclasses of the same."""
-    arrays = {f"{prefix}type": np.asarray(type(record).__name__)}
-    for field in fields(record):
-        value = getattr(record, field.name)
-        if is_dataclass(value):
-            arrays |= flatten(value, f"{prefix}{field.name}.")
-        elif value is not None:
-            arrays[prefix + field.name] = np.asarray(value)
-    return arrays
+def to_mask(indexes: Array, size: int) -> Array:
+    """Return booleans that are true at these indexes. An index of -1, for unknown, is ignored."""
+    return np.bincount(indexes[indexes >= 0], minlength=size) > 0
 
 
-def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") -> T:
-    """Undo `flatten`. The kind is a dataclass, or a union of them."""
-    options = {option.__name__: option for option in get_args(kind) or [kind]}
-    record_type = options[arrays[f"{prefix}type"].item()]
-    values = {}
-    for name, hint in get_type_hints(record_type).items():
-        if f"{prefix}{name}.type" in arrays:
-            values[name] = restore(hint, arrays, f"{prefix}{name}.")
-        elif (array := arrays.get(prefix + name)) is not None:
-            values[name] = array.item() if array.ndim == 0 else np.asarray(array)
-    return record_type(**values)
+def slice_up(length: int, size: int) -> list[slice]:
+    """Return at least one slice, each of up to `size` elements, that together cover the length."""
+    return [slice(start, start + size) for start in range(0, length or 1, size)]
+
+
+def map_in_threads(function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
+    """Like `map`, on several cores. It helps as far as the function releases the GIL."""
+    if len(inputs) <= 1:
+        yield from map(function, inputs)
+        return
+    with ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(function, inputs)

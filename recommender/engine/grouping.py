@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from recommender.engine.arrays import Array
-from recommender.engine.matrix import RatingMatrix
-from recommender.engine.tastes import learn_directions
+from recommender.engine.data.embeddings import learn_audiences
+from recommender.engine.data.matrix import RatingMatrix
 
 MAX_MEMBERS = 2000  # bounds the time and memory of learning one network
 MAX_DISCOVERED = 20
@@ -30,7 +30,7 @@ def group_items(
 
     An item with too few raters is in no group: all that could be learned of it is their histories.
     """
-    embed = cache(lambda: learn_directions(matrix))
+    embed = cache(lambda: learn_audiences(matrix))
     rated = matrix.is_common
     loose = rated.copy()
     groups = []
@@ -44,6 +44,7 @@ def group_items(
 
 
 def _split(items: Array, clusters: int, limit: int, embed: Callable[[], Array]) -> list[Array]:
+    """Cluster items into this many parts, and further until none has more than `limit`."""
     clusters = max(clusters, math.ceil(len(items) / limit))
     if clusters <= 1:
         return [items] if len(items) else []
@@ -58,8 +59,5 @@ def _cluster(points: Array, clusters: int) -> Array:
     from sklearn.cluster import KMeans  # slow to import, and often not needed
 
     # One thread keeps sums in one order, so that the same data gives the same clusters.
-    with _find_thread_pools().limit(limits=1), warnings.catch_warnings(action="ignore"):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         return KMeans(clusters, n_init=1, max_iter=30, random_state=0).fit_predict(points)
-
-
-_find_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a clustering

@@ -7,7 +7,7 @@ import numpy as np
 
 from ratings.errors import InputError
 from recommender.engine.arrays import Array
-from recommender.engine.holdout import hold_out_newest, split
+from recommender.engine.selection.splits import hold_out_newest, split
 from recommender.evaluation.datasets import FOLDS, Data
 from recommender.evaluation.methods import Builder
 from recommender.evaluation.metrics import Figures, measure

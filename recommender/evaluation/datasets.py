@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ratings.catalogue import ItemRecord
+from ratings.importing.formats.delimited import Source, Table, open_table
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
 from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
-from ratings.importing.tables import Source, Table, open_table
-from ratings.merging import pick_winners
 from ratings.models import Scale
+from ratings.writing.catalogue import ItemRecord
+from ratings.writing.merging import pick_winners
 from recommender.engine.arrays import Array
-from recommender.engine.matrix import RatingMatrix
-from recommender.reading import to_levels
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.queries import to_levels
 from recommender.training.export import read_categories, read_items, read_matrix
 
 FOLDS = 5

@@ -1,76 +1,77 @@
 """The methods that are compared. Each is built from the training ratings alone."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 
-from recommender.engine import ENGINES, load_engine
 from recommender.engine.arrays import Array
-from recommender.engine.discrete.ranker import DiscreteRanker
-from recommender.engine.fallback import Memberships, score_popularity
-from recommender.engine.fitting import assemble
-from recommender.engine.grouping import group_items
-from recommender.engine.holdout import Trial
-from recommender.engine.leaders import best_first
-from recommender.engine.matrix import RatingMatrix
-from recommender.engine.planning import make_plan
-from recommender.engine.settings import Settings
-from recommender.engine.stars.learning import learn_stars
+from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.data.popularity import score_popularity
+from recommender.engine.discrete.scorer import DiscreteScorer
+from recommender.engine.ranking.filters import Query, find_eligible
+from recommender.engine.ranking.order import pick_best
+from recommender.engine.ranking.pipeline import rank
+from recommender.engine.selection.plan import make_plan
+from recommender.engine.selection.splits import Trial
+from recommender.engine.settings import ENGINES, Settings
+from recommender.engine.training import Training
 from recommender.evaluation.datasets import Data
 
 
-class Method(Protocol):
-    def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
-        """Up to `count` eligible items, best first."""
+class Method:
+    """A subclass scores the items, and may predict ratings too."""
+
+    def score(self, trial: Trial, eligible: Array) -> Array:
+        """Return each item's score, or NaN for one that the method would not offer."""
+        raise NotImplementedError
+
+    def rank(self, catalogue: Catalogue, trials: Sequence[Trial], count: int) -> list[Array]:
+        """Return each person's list of up to `count` items."""
+        lists = []
+        for trial in trials:
+            (eligible,) = find_eligible(catalogue, [trial.seen], Query())
+            scores = self.score(trial, eligible)
+            lists.append(pick_best(scores, eligible & ~np.isnan(scores), count))
+        return lists
 
     def predict(self, trial: Trial, items: Array) -> Array:
-        """Each item's predicted level, or NaN to leave it to the item's mean."""
+        """Return each item's predicted level, or NaN to leave it to the item's mean."""
+        return np.full(len(items), np.nan)
 
 
 Builder = Callable[[RatingMatrix, Data], Method]
 
 
-class Popularity:
+class Popularity(Method):
     def __init__(self, matrix: RatingMatrix, data: Data) -> None:
         self.scores = score_popularity(matrix.items, matrix.levels, 1, matrix.item_count)
 
-    def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
-        return pick_best(self.scores, eligible, count)
+    def score(self, trial: Trial, eligible: Array) -> Array:
+        return self.scores
+
+
+class Networks(Method):
+    """One of the site's engines, trained and ranked as on the site."""
+
+    def __init__(self, engine: str, matrix: RatingMatrix, data: Data) -> None:
+        training = Training(engine, matrix, data.categories)
+        if engine == "discrete":  # it is judged on its own predictions, its posterior means
+            training.stars = None
+        plan = make_plan(training, Settings(scale_steps=len(data.scale.choices)), retune=True)
+        self.model = training.fit(plan.settings, plan.trusted)
+
+    def rank(self, catalogue: Catalogue, trials: Sequence[Trial], count: int) -> list[Array]:
+        rankings = rank(self.model, catalogue, [trial.seen for trial in trials], Query(count))
+        return [ranking.items for ranking in rankings]
 
     def predict(self, trial: Trial, items: Array) -> Array:
-        return np.full(len(items), np.nan)
-
-
-class Networks:
-    """One of the site's engines, trained as `train` would."""
-
-    def __init__(self, name: str, matrix: RatingMatrix, data: Data) -> None:
-        settings = Settings(scale_steps=len(data.scale.choices))
-        plan = make_plan(name, matrix, data.categories, settings, retune=True)
-        groups = [group.members for group in group_items(matrix, data.categories)]
-        # The paper's engine is judged on its own predictions, its posterior means.
-        self.stars = learn_stars(matrix) if name == "gaussian" else None
-        model = assemble(load_engine(name), matrix, groups, plan.settings, self.stars)
-        self.model = replace(model, trusted=plan.trusted)
-        self.memberships = Memberships.build(data.categories)
-
-    def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
-        return self.model.rank(trial.seen, eligible, self.memberships, count).items
-
-    def predict(self, trial: Trial, items: Array) -> Array:
-        if isinstance(self.model.ranker, DiscreteRanker):
-            return self.model.ranker.expect(trial.seen, items)
-        if self.stars is None:
-            return np.full(len(items), np.nan)
-        return self.stars.forecast(trial.seen, items).expected
-
-
-def pick_best(scores: Array, eligible: Array, count: int) -> Array:
-    candidates = np.flatnonzero(eligible & ~np.isnan(scores))
-    return candidates[best_first(scores[candidates], count)]
+        if isinstance(self.model.scorer, DiscreteScorer):
+            return self.model.scorer.expect(trial.seen, items)
+        if self.model.stars:
+            return self.model.stars.forecast(trial.seen, items).expected
+        return super().predict(trial, items)
 
 
 OWN: dict[str, Builder] = {name: partial(Networks, name) for name in ENGINES}

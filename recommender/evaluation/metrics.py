@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import is_liked
-from recommender.engine.holdout import Trial, score_ndcg
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.data.history import is_liked
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.selection.metrics import find_hits, score_ndcg
+from recommender.engine.selection.splits import Trial
 from recommender.engine.stars.model import StarModel
 from recommender.evaluation.datasets import Data
 from recommender.evaluation.methods import Builder, Method, Networks
@@ -22,12 +24,12 @@ def measure(
     started = time.perf_counter()
     method = build(matrix, data)
     trained = time.perf_counter()
-    lists = [method.rank(trial, _unseen(trial, matrix.item_count), length) for trial in trials]
+    lists = method.rank(Catalogue.build(data.categories, matrix.item_count), trials, length)
     listed = time.perf_counter()
     figures = _measure_errors(method, matrix, trials, lists, data.scale.span)
     figures |= score_lists(lists, [trial.liked for trial in trials], length)
-    if isinstance(method, Networks) and method.stars:
-        figures |= _measure_uncertainty(method.stars, trials)
+    if isinstance(method, Networks) and method.model.stars:
+        figures |= _measure_uncertainty(method.model.stars, trials)
     return figures | {
         "Coverage": len(np.unique(np.concatenate(lists))) / matrix.item_count,
         "Time (ms a list)": 1000 * (listed - trained) / len(trials),
@@ -37,25 +39,19 @@ def measure(
 
 def score_lists(lists: Sequence[Array], liked: Sequence[Array], length: int) -> Figures:
     """Means over the users with a liked test item. Empty places, and empty lists, are misses."""
-    judged = [(listed, wanted) for listed, wanted in zip(lists, liked, strict=True) if len(wanted)]
-    if not judged:
+    lists = [listed for listed, wanted in zip(lists, liked, strict=True) if len(wanted)]
+    liked = [wanted for wanted in liked if len(wanted)]
+    if not liked:
         return {}
-    hits = np.zeros((len(judged), length))
-    for row, (listed, wanted) in zip(hits, judged, strict=True):
-        row[: len(listed)] = np.isin(listed, wanted)
-    sizes = np.array([len(wanted) for _, wanted in judged])
+    hits, sizes = find_hits(lists, liked, length), np.array([len(wanted) for wanted in liked])
     precision, recall = hits.mean(), (hits.sum(axis=1) / sizes).mean()
     return {
         "Precision": precision,
         "Recall": recall,
         "F1": 2 * precision * recall / (precision + recall) if precision else 0.0,
         "ARHR": (hits @ (1 / np.arange(1, length + 1))).mean(),
-        "NDCG": score_ndcg(hits, sizes).mean(),
+        "NDCG": score_ndcg(lists, liked, length).mean(),
     }
-
-
-def _unseen(trial: Trial, item_count: int) -> Array:
-    return np.bincount(trial.seen.items, minlength=item_count) == 0
 
 
 def _measure_errors(

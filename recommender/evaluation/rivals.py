@@ -13,18 +13,18 @@ from mlxtend.frequent_patterns import fpmax
 
 from ratings.errors import InputError
 from recommender.engine.arrays import Array
-from recommender.engine.history import is_liked
-from recommender.engine.holdout import Trial
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.history import is_liked
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.selection.splits import Trial
 from recommender.evaluation.datasets import Data
-from recommender.evaluation.methods import Builder, pick_best
+from recommender.evaluation.methods import Builder, Method
 
 MAX_NEIGHBOURS = 12_000  # Surprise keeps several dense matrices of similarities
 MINED_ITEMS = 100
 MINED_USERS = 5000
 
 
-class GreenFall:
+class GreenFall(Method):
     """Recommends the rest of the maximal frequent set of likes that the user's overlap most."""
 
     def __init__(self, matrix: RatingMatrix, data: Data) -> None:
@@ -39,18 +39,17 @@ class GreenFall:
         for row, columns in zip(self.sets, found["itemsets"], strict=True):
             row[list(columns)] = 1
 
-    def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
+    def score(self, trial: Trial, eligible: Array) -> Array:
         liked = np.isin(self.items, trial.seen.items[is_liked(trial.seen.levels)])
         overlaps = (self.sets @ liked) * (self.sets @ eligible[self.items] > 0)
-        if not overlaps.any():
-            return np.empty(0, int)
-        return self.items[(self.sets[overlaps.argmax()] > 0) & eligible[self.items]][:count]
+        scores = np.full(len(eligible), np.nan)
+        if overlaps.any():
+            places = np.flatnonzero(self.sets[overlaps.argmax()])
+            scores[self.items[places]] = -places  # the most liked first
+        return scores
 
-    def predict(self, trial: Trial, items: Array) -> Array:
-        return np.full(len(items), np.nan)
 
-
-class RatingPredictor:
+class RatingPredictor(Method):
     """Recommends the items with the highest predicted rating."""
 
     def __init__(self, algorithm: surprise.AlgoBase, matrix: RatingMatrix, data: Data) -> None:
@@ -69,8 +68,8 @@ class RatingPredictor:
         """Stars for every item, in Surprise's order."""
         raise NotImplementedError
 
-    def rank(self, trial: Trial, eligible: Array, count: int) -> Array:
-        return pick_best(self._levels(trial), eligible, count)
+    def score(self, trial: Trial, eligible: Array) -> Array:
+        return self._levels(trial)
 
     def predict(self, trial: Trial, items: Array) -> Array:
         return self._levels(trial)[items].clip(0, 1)

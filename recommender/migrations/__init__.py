@@ -1,0 +1,3 @@
+from ratings.jobs import alias_for_migrations
+
+alias_for_migrations()

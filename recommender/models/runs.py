@@ -5,7 +5,7 @@ from typing import Self
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
-from jobs.models import Job, JobQuerySet, Status
+from ratings.jobs.models import Job, JobQuerySet, Status
 from ratings.models import Category
 
 

@@ -1,18 +1,19 @@
 """The ranked lists behind every page, API route and command."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from recommender.engine.arrays import Array
-from recommender.engine.history import History
-from recommender.engine.model import Ranking
-from recommender.reading import fetch
+from ratings.writing.bulk import batched
+from recommender.engine.ranking.filters import Query
+from recommender.engine.ranking.pipeline import explain, rank
+from recommender.engine.ranking.reasons import Reasons, find_reasons
+from recommender.queries import fetch
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
 from recommender.serving.snapshot import Snapshot, current_snapshot
+
+PEOPLE_AT_A_TIME = 500
 
 
 class Label(NamedTuple):
@@ -39,23 +40,22 @@ class Recommendations(NamedTuple):
     results: list[Recommendation]
 
 
-@dataclass(frozen=True)
-class Query:
-    limit: int = 10
-    offset: int = 0
-    category_ids: Collection[int] = ()  # any of these
-    excluded_ids: Sequence[int] = ()
-    include_seen: bool = False
-    only_ids: Sequence[int] | None = None
-
-
 def recommend(person: Person, query: Query) -> Recommendations:
-    return _answer(current_snapshot(), person, query, evidence=person)
+    return _answer(current_snapshot(), [person], query)[0]
+
+
+def recommend_to_many(
+    rater_ids: Sequence[int], query: Query, details: bool
+) -> Iterator[Recommendations]:
+    """Yield each rater's list, all from one model. Reasons and stars come only with `details`."""
+    snapshot = current_snapshot()
+    for batch in batched(rater_ids, PEOPLE_AT_A_TIME):
+        yield from _answer(snapshot, Person.load_many(batch), query, details=details)
 
 
 def list_popular(person: Person, query: Query) -> Recommendations:
     """The person decides only what is left out, and the predicted ratings."""
-    return _answer(current_snapshot(), person, query, evidence=Person())
+    return _answer(current_snapshot(), [person], query, scored_as=Person())[0]
 
 
 def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
@@ -63,65 +63,51 @@ def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
     snapshot = current_snapshot()
     snapshot = replace(snapshot, model=replace(snapshot.model, trusted=True))
     query = replace(query, excluded_ids=[item_id, *query.excluded_ids])
-    return _answer(snapshot, person, query, evidence=Person([(item_id, None, None)]))
+    return _answer(snapshot, [person], query, scored_as=Person([(item_id, None, None)]))[0]
 
 
-def weigh_up(person: Person, item_id: int) -> tuple[list[Reason], list[Reason]]:
-    """The person's other ratings that speak most for the item, and the dislikes against it."""
+def explain_item(person: Person, item_id: int) -> tuple[list[Reason], list[Reason]]:
+    """Return the person's other ratings that speak most for an item, and dislikes against it."""
     snapshot = current_snapshot()
     history, items = person.to_history(snapshot), snapshot.catalogue.index.locate([item_id])
     if not 0 <= items[0] < snapshot.model.item_count:
         return [], []
     others = history.select(history.items != items[0])
-    sides = [snapshot.model.explain(others, items, against)[0] for against in (False, True)]
-    labels = _read_labels(snapshot, [item for side in sides for item, _ in side])
-    return _label_reasons(sides[0], labels), _label_reasons(sides[1], labels)
+    pro, con = (find_reasons(snapshot.model, others, items, side)[0] for side in (False, True))
+    labels = _read_labels(snapshot, [item for item, _ in pro + con])
+    return _label_reasons(pro, labels), _label_reasons(con, labels)
 
 
-def _answer(snapshot: Snapshot, person: Person, query: Query, evidence: Person) -> Recommendations:
-    history = person.to_history(snapshot)
-    given = history if evidence is person else evidence.to_history(snapshot)
-    eligible = find_eligible(snapshot, person, history, query)
-    memberships, end = snapshot.catalogue.memberships, query.offset + query.limit
-    ranking = snapshot.model.rank(given, eligible, memberships, end).skip(query.offset)
-    return Recommendations(snapshot.number, _describe(snapshot, ranking, given, history))
+def _answer(
+    snapshot: Snapshot,
+    people: Sequence[Person],
+    query: Query,
+    scored_as: Person | None = None,
+    details: bool = True,
+) -> list[Recommendations]:
+    """Rank and explain, then turn the engine's arrays into items with titles and predictions."""
+    histories = [person.to_history(snapshot) for person in people]
+    evidence = [scored_as.to_history(snapshot)] * len(people) if scored_as else histories
+    rankings = rank(snapshot.model, snapshot.catalogue, histories, query, evidence)
+    reasons: list[list[Reasons]] = [[[]] * len(ranking.items) for ranking in rankings]
+    if details:
+        reasons = explain(snapshot.model, evidence, rankings)
+    listed = [item for ranking in rankings for item in ranking.items.tolist()]
+    cited = [item for places in reasons for place in places for item, _ in place]
+    labels, answers = _read_labels(snapshot, listed + cited), []
+    for history, (items, scores, sources), places in zip(histories, rankings, reasons, strict=True):
+        predictions = forecast(snapshot, history, items) if details else [None] * len(items)
+        rows = zip(items.tolist(), scores.tolist(), sources, places, predictions, strict=True)
+        results = [
+            Recommendation(labels[item], score, source, _label_reasons(why, labels), prediction)
+            for item, score, source, why, prediction in rows
+            if item in labels  # unless it was deleted this very moment
+        ]
+        answers.append(Recommendations(snapshot.number, results))
+    return answers
 
 
-def find_eligible(snapshot: Snapshot, person: Person, history: History, query: Query) -> Array:
-    catalogue = snapshot.catalogue
-    eligible = catalogue.visible.copy()
-    if query.category_ids:
-        wanted = np.isin(catalogue.category_ids, list(query.category_ids))
-        members = catalogue.memberships.items[wanted[catalogue.memberships.categories]]
-        eligible &= np.bincount(members, minlength=len(eligible)) > 0
-    if query.only_ids is not None:
-        allowed = catalogue.index.locate(query.only_ids)
-        eligible &= np.bincount(allowed[allowed >= 0], minlength=len(eligible)) > 0
-    if not query.include_seen:
-        eligible[history.items] = False
-    if person.dismissed or query.excluded_ids:
-        unwanted = catalogue.index.locate([*person.dismissed, *query.excluded_ids])
-        eligible[unwanted[unwanted >= 0]] = False
-    return eligible
-
-
-def _describe(
-    snapshot: Snapshot, ranking: Ranking, given: History, history: History
-) -> list[Recommendation]:
-    items, scores, sources = ranking
-    reasons = snapshot.model.explain(given, items[: sources.count("network")])
-    reasons += [[]] * (len(items) - len(reasons))
-    labels = _read_labels(snapshot, [*items.tolist(), *(item for r in reasons for item, _ in r)])
-    predictions = forecast(snapshot, history, items)
-    rows = zip(items.tolist(), scores.tolist(), sources, reasons, predictions, strict=True)
-    return [
-        Recommendation(labels[item], score, source, _label_reasons(because, labels), prediction)
-        for item, score, source, because, prediction in rows
-        if item in labels  # unless it was deleted this very moment
-    ]
-
-
-def _label_reasons(reasons: list[tuple[int, float]], labels: dict[int, Label]) -> list[Reason]:
+def _label_reasons(reasons: Reasons, labels: dict[int, Label]) -> list[Reason]:
     return [Reason(labels[item], amount) for item, amount in reasons if item in labels]
 
 

@@ -1,51 +1,49 @@
 """A person's current ratings, read at the moment of asking."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
-from operator import itemgetter
 
 import numpy as np
 
-from ratings.merging import pick_winners
-from recommender.engine.history import History
-from recommender.reading import fetch, to_levels
+from ratings.writing.merging import pick_winners
+from recommender.engine.data.history import History
+from recommender.queries import fetch, to_levels
 from recommender.serving.snapshot import Snapshot
 
-Said = tuple[int, float | None, float | None]  # an item's key, the value, and Unix time
-
-# One round trip: a dismissal is told from a rating by its negated key.
 _OPINIONS = """
-    SELECT item_id, value, "timestamp" FROM ratings_rating WHERE rater_id = {rater}
-    UNION ALL SELECT -item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id = {rater}
+    SELECT rater_id, false, item_id, value, "timestamp" FROM ratings_rating WHERE rater_id {which}
+    UNION ALL SELECT rater_id, true, item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id {which}
 """
-_BY_KEY = _OPINIONS.format(rater="%s")
-_BY_ID = _OPINIONS.format(rater="(SELECT id FROM ratings_rater WHERE external_id = %s)")
+ItemRating = tuple[int, float | None, float | None]  # an item's key, the value, and Unix time
 
 
 @dataclass(frozen=True)
 class Person:
     """Anyone to recommend to: a stored rater, a visitor or a basket."""
 
-    ratings: Sequence[Said] = ()
-    dismissed: Sequence[int] = ()
+    ratings: list[ItemRating] = field(default_factory=list)
+    dismissed: list[int] = field(default_factory=list)
 
     @classmethod
     def load(cls, rater_id: int | None) -> "Person":
-        return cls() if rater_id is None else cls._read(_BY_KEY, rater_id)
+        return cls() if rater_id is None else cls.load_many([rater_id])[0]
+
+    @classmethod
+    def load_many(cls, rater_ids: Sequence[int]) -> list["Person"]:
+        people = _read_people(f"IN ({', '.join(['%s'] * len(rater_ids))})", rater_ids)
+        return [people[rater_id] for rater_id in rater_ids]
 
     @classmethod
     def find(cls, external_id: str | None) -> "Person":
-        """Someone unknown has said nothing."""
-        return cls._read(_BY_ID, external_id) if external_id else cls()
+        """An unknown id gives a person with no ratings."""
+        which = "= (SELECT id FROM ratings_rater WHERE external_id = %s)"
+        people = _read_people(which, [external_id]) if external_id else {}
+        return next(iter(people.values()), cls())
 
-    @classmethod
-    def _read(cls, sql: str, rater: int | str) -> "Person":
-        rows = fetch(sql, [rater, rater])
-        return cls([row for row in rows if row[0] > 0], [-row[0] for row in rows if row[0] < 0])
-
-    def supposing(self, ratings: Sequence[Said]) -> "Person":
-        """As they would be if these ratings were stored too."""
+    def supposing(self, ratings: Sequence[ItemRating]) -> "Person":
+        """Return the person as they would be if these ratings were stored too."""
         named = {row[0] for row in ratings}
         rivals = [row for row in [*self.ratings, *ratings] if row[0] in named]
         if len(rivals) > len(named):
@@ -55,9 +53,22 @@ class Person:
         return Person(others + rivals, self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
-        """In the order of the items' keys, because the order of a sum decides its last digit."""
-        rows = sorted(self.ratings, key=itemgetter(0))
-        columns = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T
-        items = snapshot.catalogue.index.locate(columns[0])
-        history = History(items, to_levels(columns[1], snapshot.scale), columns[2])
-        return history if items.min(initial=0) == 0 else history.select(items >= 0)
+        """Sorted by item, so that the order in which rows were read cannot change a score."""
+        item_ids, values, times = np.fromiter(chain(*self.ratings), float).reshape(-1, 3).T
+        items, dismissed = map(snapshot.catalogue.index.locate, (item_ids, self.dismissed))
+        history = History(
+            items, to_levels(values, snapshot.scale), times, dismissed[dismissed >= 0]
+        )
+        order = np.argsort(item_ids)
+        return history.select(order[items[order] >= 0])  # an item may be newer than the snapshot
+
+
+def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
+    people: dict[int, Person] = defaultdict(Person)
+    rows = fetch(_OPINIONS.format(which=which), [*params, *params])
+    for rater_id, is_dismissal, item_id, value, timestamp in rows:
+        if is_dismissal:
+            people[rater_id].dismissed.append(item_id)
+        else:
+            people[rater_id].ratings.append((item_id, value, timestamp))
+    return people

@@ -8,8 +8,9 @@ from django.db.models import Count
 
 from ratings.models import Rating, Scale
 from recommender.engine.arrays import Array
-from recommender.engine.fallback import score_popularity
-from recommender.reading import ItemIndex, read_columns, to_levels
+from recommender.engine.data.catalogue import ItemIndex
+from recommender.engine.data.popularity import score_popularity
+from recommender.queries import read_columns, to_levels
 
 LARGE_SITE = 50_000  # ratings, past which they are counted only once a minute
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import History
+from recommender.engine.data.history import History
 from recommender.serving.people import Person
 from recommender.serving.snapshot import Snapshot, current_snapshot
 

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from recommender.engine.history import DISLIKED
-from recommender.engine.leaders import best_first
-from recommender.serving.lists import Query, Recommendations, find_eligible, recommend
+from recommender.engine.arrays import top_k
+from recommender.engine.data.history import DISLIKED
+from recommender.engine.ranking.filters import Query, find_eligible
+from recommender.engine.ranking.starters import pick_starters
+from recommender.serving.lists import Recommendations, list_popular, recommend
 from recommender.serving.people import Person
 from recommender.serving.snapshot import current_snapshot
 
@@ -21,13 +23,13 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     """
     snapshot = current_snapshot()
     catalogue, history = snapshot.catalogue, person.to_history(snapshot)
-    weights = np.zeros(len(catalogue.index))
+    weights = np.zeros(len(catalogue))
     if len(history):
         weights[history.items] = ~(history.levels < DISLIKED)
     else:
         weights[: snapshot.model.item_count] = snapshot.model.popularity.clip(0)
-    counts = np.bincount(catalogue.memberships.categories, weights[catalogue.memberships.items])
-    best = best_first(counts, count)
+    counts = catalogue.sum_by_category(weights)
+    best = top_k(counts, count)
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
 
 
@@ -36,7 +38,7 @@ def list_unrated(person: Person, query: Query) -> Recommendations:
     snapshot = current_snapshot()
     unrated = snapshot.catalogue.visible.copy()
     unrated[: snapshot.model.item_count] &= snapshot.model.mapping.is_unplaced
-    if snapshot.model.ranker is None or not unrated.any():
+    if snapshot.model.scorer is None or not unrated.any():
         return Recommendations(snapshot.number, [])
     newest = snapshot.catalogue.index.item_ids[unrated][-NEWCOMERS:]
     return recommend(person, replace(query, only_ids=newest.tolist()))
@@ -45,12 +47,9 @@ def list_unrated(person: Person, query: Query) -> Recommendations:
 def choose_starters(person: Person, query: Query) -> list[int]:
     """The keys of items for a new person to rate: widely known, and informative together."""
     snapshot = current_snapshot()
-    model, end = snapshot.model, query.offset + query.limit
-    eligible = find_eligible(snapshot, person, person.to_history(snapshot), query)
-    items = np.empty(0, int)
-    if model.starters:
-        items = model.starters.choose(eligible[: model.item_count], end)
-        eligible[items] = False
-    nobody = Person().to_history(snapshot)
-    rest = model.rank(nobody, eligible, snapshot.catalogue.memberships, end - len(items)).items
-    return snapshot.catalogue.index.item_ids[np.append(items, rest)[query.offset :]].tolist()
+    (eligible,) = find_eligible(snapshot.catalogue, [person.to_history(snapshot)], query)
+    items = pick_starters(snapshot.model, eligible, query.end)
+    keys = snapshot.catalogue.index.item_ids[items].tolist()
+    rest = replace(query, limit=query.end - len(keys), offset=0, excluded_ids=keys)
+    keys += [result.item.pk for result in list_popular(person, rest).results]
+    return keys[query.offset :]

@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ratings.catalogue import Membership
 from ratings.models import Item, Revision, Scale
+from ratings.writing.catalogue import Membership
 from recommender import storage
 from recommender.engine.arrays import Array
-from recommender.engine.fallback import Memberships
-from recommender.engine.mapping import MappingTable
+from recommender.engine.data.catalogue import Catalogue, ItemIndex
 from recommender.engine.model import Model
 from recommender.models import Publication, TrainingRun
-from recommender.reading import ItemIndex, fetch, read_columns
+from recommender.queries import fetch, read_columns
 from recommender.serving.popularity import LivePopularity
 
 logger = logging.getLogger(__name__)
@@ -26,14 +25,6 @@ _STATE = """
     -- Unless told that each has one row, PostgreSQL expects a billion and compiles the query.
     WHERE ratings_revision.id = 1 AND ratings_scale.id = 1 AND recommender_publication.id = 1
 """
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    index: ItemIndex  # the model's items, then any newer ones
-    visible: Array  # false if hidden or deleted
-    memberships: Memberships
-    category_ids: Array  # the database key of each category number
 
 
 @dataclass(frozen=True)
@@ -68,11 +59,11 @@ class Loader:
                 self._snapshot = _take_snapshot(run_id, self._version, scale)
                 self._state = state
             snapshot = self._snapshot
-        if snapshot.model.ranker:
+        if snapshot.model.scorer:
             return snapshot
         index = snapshot.catalogue.index
         popularity = self._live_popularity.read(ratings_stamp, index, snapshot.scale)
-        return replace(snapshot, model=Model(popularity, MappingTable.build([], len(index))))
+        return replace(snapshot, model=Model.from_popularity(popularity))
 
 
 current_snapshot = Loader()
@@ -92,7 +83,7 @@ def _load_version(run_id: int) -> storage.Version | None:
 def _take_snapshot(run_id: int, version: storage.Version | None, scale: Scale) -> Snapshot:
     if version:
         return Snapshot(run_id, version.model, _read_catalogue(version.item_ids), scale)
-    nothing = Model(np.empty(0), MappingTable.build([], 0))
+    nothing = Model.from_popularity(np.empty(0))
     return Snapshot(None, nothing, _read_catalogue(np.empty(0, np.int64)), scale)
 
 
@@ -107,4 +98,4 @@ def _read_catalogue(modelled_ids: Array) -> Catalogue:
     )
     members = index.locate(member_ids)
     category_ids, numbers = np.unique(keys[members >= 0], return_inverse=True)
-    return Catalogue(index, visible, Memberships(members[members >= 0], numbers), category_ids)
+    return Catalogue(index, visible, category_ids, members[members >= 0], numbers)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ratings.catalogue import Membership
 from ratings.models import Category, Item, Rating, Scale
-from recommender.engine.arrays import Array, Ragged
-from recommender.engine.matrix import RatingMatrix
-from recommender.reading import ItemIndex, read_columns, to_levels
+from ratings.writing.catalogue import Membership
+from recommender.engine.arrays import Array
+from recommender.engine.data.catalogue import ItemIndex
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.queries import read_columns, to_levels
+from recommender.records import Ragged
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,11 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from jobs.attempts import attempting
-from jobs.models import Status
 from ratings.errors import InputError
+from ratings.jobs.attempts import attempting
+from ratings.jobs.models import Status
 from ratings.models import Revision
 from recommender.models import Publication, Step, TrainingRun
-from recommender.training.steps import WORK
 from recommender.training.versions import prune
 
 logger = logging.getLogger(__name__)
@@ -43,6 +42,8 @@ def perform(step_id: int) -> list[int]:
     if step is None:
         return []
     with attempting(step):
+        from recommender.training.steps import WORK  # loads numba, which web processes never need
+
         WORK[Step.Kind(step.kind)](step)
     settle()
     ready = Step.objects.ready().filter(run=step.run_id)

@@ -1,28 +1,28 @@
-"""The work of a run: export, learn each group's network, publish."""
+"""The steps of a run. Each does one part of the engine's `Training`, and stores its result."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import count
 
 import numpy as np
 from django.utils import timezone
 
-from jobs.attempts import SupersededError, finishing
-from jobs.models import Status
-from ratings.bulk import batched
+from ratings.jobs.attempts import SupersededError, finishing
+from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
+from ratings.writing.bulk import batched
 from recommender import storage
-from recommender.engine import load_engine
-from recommender.engine.arrays import Array, Ragged
-from recommender.engine.fitting import assemble
+from recommender.engine.arrays import Array
 from recommender.engine.grouping import Group, group_items
+from recommender.engine.selection.plan import make_plan
 from recommender.engine.settings import Settings
+from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
-from recommender.engine.starters import Starters
-from recommender.engine.tastes import learn_starters
+from recommender.engine.training import Training
 from recommender.models import Step, StoredNetwork, TrainingRun
+from recommender.records import Ragged
 from recommender.training.export import Export, read_categories, read_items, read_matrix
 from recommender.training.versions import activate
 
@@ -33,11 +33,8 @@ RETUNE_AFTER = 0.25  # the share by which the data may change before settings ar
 
 
 @dataclass(frozen=True)
-class Extras:
-    """The parts of a model that do not depend on the engine."""
-
-    stars: StarModel | None = None
-    starters: Starters | None = None
+class StoredStars:
+    model: StarModel | None = None
 
 
 def export(step: Step) -> None:
@@ -64,61 +61,44 @@ def export(step: Step) -> None:
 
 
 def tune(step: Step) -> None:
-    from recommender.engine.planning import make_plan  # loads numba, which web processes do not
-
-    run = step.run
-    data = _load_export(run.pk, run.token)
+    data, training = _load_export(step.run_id, step.run.token)
     columns = (data.matrix.items, data.matrix.levels, data.matrix.times)
     sizes = [int(np.isfinite(column).sum()) for column in columns]
-    earlier = _find_reusable(run.engine, sizes)
+    earlier = _find_reusable(step.run.engine, sizes)
     start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
-    plan = make_plan(run.engine, data.matrix, data.categories.split(), start, retune=not earlier)
-    fields = {"settings": asdict(plan.settings), "trusted": plan.trusted}
-    if verdict := plan.verdict:
-        fields |= {
-            "tuned_on": earlier.tuned_on if earlier else sizes,
-            "validation_users": verdict.users,
-            "ndcg": verdict.ndcg,
-            "popularity_ndcg": verdict.popularity_ndcg,
-        }
+    plan = make_plan(training, start, retune=not earlier)
+    tuned_on = (earlier.tuned_on if earlier else sizes) if plan.validation_users else []
     with finishing(step):
-        TrainingRun.objects.filter(pk=run.pk).update(**fields)
+        TrainingRun.objects.filter(pk=step.run_id).update(**asdict(plan), tuned_on=tuned_on)
 
 
-def learn_extras(step: Step) -> None:
-    from recommender.engine.stars.learning import learn_stars
-
-    matrix = _load_export(step.run.pk, step.run.token).matrix
-    extras = Extras(learn_stars(matrix), learn_starters(matrix) if len(matrix) else None)
+def learn_star_model(step: Step) -> None:
+    data, _ = _load_export(step.run_id, step.run.token)
+    stars = StoredStars(learn_stars(data.matrix))
     with finishing(step):
-        storage.save(step.run_id, storage.EXTRAS, extras)
+        storage.save(step.run_id, storage.STARS, stars)
 
 
 def learn(step: Step) -> None:
-    run = step.run
-    data = _load_export(run.pk, run.token)
-    engine, settings = load_engine(run.engine), Settings(**run.settings)
-    members = data.groups.split()
-    networks = [engine.learn_network(data.matrix, members[n], settings) for n in step.groups]
+    run, settings = step.run, Settings(**step.run.settings)
+    _, training = _load_export(run.pk, run.token)
+    networks = [training.learner.learn(training.groups[n], settings) for n in step.groups]
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
             storage.save(run.pk, f"{storage.DRAFT}{position}", network)
             storage.save(run.pk, f"{storage.NETWORK}{position}", network.strip())
             ends = network.nodes[np.array(network.list_edges()[:2])]
-            edge_count = np.isin(ends, network.members).all(axis=0).sum()  # context apart
+            edge_count = np.isin(ends, network.members).all(axis=0).sum()  # between members
             run.networks.filter(position=position).update(edge_count=edge_count)
 
 
 def publish(step: Step) -> None:
     run = step.run
-    data = _load_export(run.pk, run.token)
-    groups = data.groups.split()
-    networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(groups)))
-    extras: Extras = storage.load(run.pk, storage.EXTRAS, Extras)
-    engine, settings = load_engine(run.engine), Settings(**run.settings)
-    model = assemble(engine, data.matrix, groups, settings, extras.stars, networks)
-    model = replace(model, trusted=run.trusted, starters=extras.starters)
+    data, training = _load_export(run.pk, run.token)
     _load_export.cache_clear()
+    training.stars = storage.load(run.pk, storage.STARS, StoredStars).model
+    networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(training.groups)))
+    model = training.fit(Settings(**run.settings), run.trusted, networks)
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
@@ -130,15 +110,20 @@ def publish(step: Step) -> None:
 WORK = {
     Step.Kind.EXPORT: export,
     Step.Kind.TUNE: tune,
-    Step.Kind.STARS: learn_extras,
+    Step.Kind.STARS: learn_star_model,
     Step.Kind.LEARN: learn,
     Step.Kind.PUBLISH: publish,
 }
 
 
 @lru_cache(maxsize=1)
-def _load_export(run_id: int, token: str) -> Export:
-    return storage.load(run_id, storage.EXPORT, Export)
+def _load_export(run_id: int, token: str) -> tuple[Export, Training]:
+    """Cached, because a worker does many steps of one run. A restore may reuse the number."""
+    data: Export = storage.load(run_id, storage.EXPORT, Export)
+    engine = TrainingRun.objects.get(pk=run_id).engine
+    training = Training(engine, data.matrix, data.categories.split())
+    training.groups = data.groups.split()
+    return data, training
 
 
 def _find_reusable(engine: str, sizes: list[int]) -> TrainingRun | None:

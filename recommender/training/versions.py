@@ -5,8 +5,8 @@ import logging
 from django.db import transaction
 from django.db.models import Q
 
-from jobs.models import Status
 from ratings.errors import InputError
+from ratings.jobs.models import Status
 from recommender import storage
 from recommender.models import Chunk, Publication, Step, StoredNetwork, TrainingRun
 
@@ -33,7 +33,7 @@ def prune() -> None:
     ended = TrainingRun.objects.exclude(status=Status.RUNNING)
     kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
     spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
-    working = Q(bundle__in=[storage.EXPORT, storage.EXTRAS]) | Q(bundle__startswith=storage.DRAFT)
+    working = Q(bundle__in=[storage.EXPORT, storage.STARS]) | Q(bundle__startswith=storage.DRAFT)
     Chunk.objects.filter(working, run__in=ended).delete()
     Chunk.objects.filter(run__in=spent).delete()
     StoredNetwork.objects.filter(run__in=spent).delete()

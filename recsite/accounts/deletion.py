@@ -2,8 +2,8 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from ratings.erasure import erase_accounts
-from ratings.transactions import changing
+from ratings.writing.erasure import erase_accounts
+from ratings.writing.transactions import changing
 
 
 @changing()

@@ -17,10 +17,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ratings.counts import Counts
 from ratings.models import Item, Rater
 from ratings.models.catalogue import ItemQuerySet
-from ratings.transactions import changing
+from ratings.writing.counts import Counts
+from ratings.writing.transactions import changing
 from recsite.api.errors import ErrorSerializer
 from recsite.api.fields import MAX_BATCH, StrictSerializer
 

@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from ratings import catalogue
-from ratings.bulk import create_missing
 from ratings.models import Category
+from ratings.writing import catalogue
+from ratings.writing.bulk import create_missing
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import StrictSerializer
 from recsite.api.items import name_field

@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from ratings.errors import InputError
 from ratings.text import MAX_ID_LENGTH
-from ratings.writing import check_time, read_epoch
+from ratings.writing.opinions import check_time, read_epoch
 
 MAX_BATCH = 10_000
 

@@ -5,10 +5,10 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from ratings.catalogue import Membership, delete_from_catalogue, store_items
 from ratings.errors import InputError
 from ratings.models import Category, Item
 from ratings.models.catalogue import forbid_bar
+from ratings.writing.catalogue import Membership, delete_from_catalogue, store_items
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import FlagField, IdField, StrictSerializer, TextField, WholeNumberField
 

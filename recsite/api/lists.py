@@ -7,7 +7,8 @@ from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
 
 from ratings.models import Item, Scale
-from ratings.writing import read_clock
+from ratings.writing.opinions import read_clock
+from recommender.engine.ranking.filters import Query
 from recommender.serving import lists
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, predict
@@ -167,8 +168,8 @@ class Predictions(ListView):
         return Response({"model": current_snapshot().number, "results": results})
 
 
-def _to_query(values: dict[str, Any]) -> lists.Query:
-    return lists.Query(
+def _to_query(values: dict[str, Any]) -> Query:
+    return Query(
         values["limit"],
         values["offset"],
         find_category_ids(values["category"]) if "category" in values else (),

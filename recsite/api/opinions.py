@@ -8,9 +8,9 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
-from ratings import writing
-from ratings.bulk import create_missing
 from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from ratings.writing import opinions
+from ratings.writing.bulk import create_missing
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import IdField, QueryIdField, RatingField, StrictSerializer, TimeField
 
@@ -109,8 +109,8 @@ class Ratings(OpinionView):
         An older timestamp never overwrites a newer rating, and a purchase never erases one.
         """
         rows, skipped = self.read_rows(RatingInput, query["unknown_items"])
-        now = writing.read_clock()
-        counts = writing.store_ratings(
+        now = opinions.read_clock()
+        counts = opinions.store_ratings(
             (row["user"], row["item"], row.get("rating"), row.get("timestamp", now))
             for row in rows.values()
         )
@@ -131,7 +131,7 @@ class Ratings(OpinionView):
 
     @endpoint("delete_rating", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
-        writing.erase(self.select_pair(query))
+        opinions.erase(self.select_pair(query))
         return Response(status=204)
 
 
@@ -149,10 +149,10 @@ class Dismissals(OpinionView):
         users, items = ([row[key] for row in rows] for key in ("user", "item"))
         create_missing(Rater, "external_id", users)
         rater_ids, item_ids = Rater.objects.keys_of(users), Item.objects.keys_of(items)
-        counts = writing.dismiss([(rater_ids[r["user"]], item_ids[r["item"]]) for r in rows])
+        counts = opinions.dismiss([(rater_ids[r["user"]], item_ids[r["item"]]) for r in rows])
         return self.report(counts, lambda: rows[0])
 
     @endpoint("delete_dismissal", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
-        writing.erase(self.select_pair(query))
+        opinions.erase(self.select_pair(query))
         return Response(status=204)

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from recommender.engine import ENGINES
+from recommender.engine.settings import ENGINES
 from recommender.models import TrainingRun
 from recommender.tasks import request_run
 from recsite.api.base import ApiView, PageQuery, endpoint, page_of

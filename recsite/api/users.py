@@ -4,9 +4,9 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from ratings.bulk import create_missing
-from ratings.erasure import erase_raters
 from ratings.models import Rater
+from ratings.writing.bulk import create_missing
+from ratings.writing.erasure import erase_raters
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
 from recsite.api.fields import IdField, StrictSerializer
 

@@ -1,9 +1,9 @@
 from django.db import transaction
 
-from ratings.importing.imports import import_items
+from ratings.importing.formats.delimited import Source
+from ratings.importing.pipeline import import_items
 from ratings.importing.report import Report
-from ratings.importing.tables import Source
-from ratings.writing import store_ratings
+from ratings.writing.opinions import store_ratings
 from recsite.demo.simulation import FILMS, simulate_ratings
 
 

@@ -7,7 +7,8 @@ from django.shortcuts import render
 
 from ratings.models import Category, Item
 from ratings.text import fold
-from recommender.serving.lists import Query, Recommendation, list_popular, recommend
+from recommender.engine.ranking.filters import Query
+from recommender.serving.lists import Recommendation, list_popular, recommend
 from recsite.pages.viewer import Card, Viewer, for_everyone
 
 PAGE_SIZE = 24
@@ -61,7 +62,7 @@ def _find_cards(
         # "Best for me" recommends; a search or a chart must also find what has been rated.
         include_seen=sort != "best" or bool(text),
     )
-    person = replace(viewer.person, dismissed=()) if query.include_seen else viewer.person
+    person = replace(viewer.person, dismissed=[]) if query.include_seen else viewer.person
     rank = recommend if sort == "best" else list_popular
     results: list[Recommendation] = []
     for tier in _grade_matches(items, text) if text else [None]:

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from ratings.errors import InputError
+from ratings.importing.uploads import offer_rejections
 from ratings.models import Upload
 from ratings.tasks import request_import
-from ratings.uploading import offer_rejections
 from recsite.pages.context import load_options
 from recsite.pages.viewer import Viewer, for_members
 

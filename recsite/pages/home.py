@@ -2,7 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from ratings.models import Category
-from recommender.serving.lists import Query, recommend
+from recommender.engine.ranking.filters import Query
+from recommender.serving.lists import recommend
 from recommender.serving.shelves import find_strongest_categories, list_unrated
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 

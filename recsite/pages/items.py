@@ -2,7 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from ratings.models import Item
-from recommender.serving.lists import Query, list_similar, weigh_up
+from recommender.engine.ranking.filters import Query
+from recommender.serving.lists import explain_item, list_similar
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
 SIMILAR_ITEMS = 12
@@ -11,7 +12,7 @@ SIMILAR_ITEMS = 12
 @for_everyone
 def item_detail(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item.objects.visible(), pk=item_id)
-    reasons_for, reasons_against = weigh_up(viewer.person, item.pk)
+    reasons_for, reasons_against = explain_item(viewer.person, item.pk)
     context = {
         "card": viewer.show_items([item])[0],
         "reasons_for": reasons_for,

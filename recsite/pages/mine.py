@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
-from ratings.personal_data import write_personal_data
+from ratings.exporting.personal_data import write_personal_data
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 PAGE_SIZE = 30

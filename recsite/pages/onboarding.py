@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from ratings.models import Category, Item
-from recommender.serving.lists import Query
+from recommender.engine.ranking.filters import Query
 from recommender.serving.shelves import choose_starters
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 

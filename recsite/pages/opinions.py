@@ -10,9 +10,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from ratings import writing
 from ratings.models import Item, Scale
-from ratings.transactions import changing
+from ratings.writing import opinions
+from ratings.writing.transactions import changing
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 
@@ -31,20 +31,20 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
     earlier = rater.ratings.filter(item=item).values_list("value", "timestamp").first()
     undo = f"{reverse('undo', args=[item.pk])} {_signer(viewer, item.pk).sign_object(earlier)}"
     if opinion == "clear":
-        writing.erase(rater.ratings.filter(item=item))
+        opinions.erase(rater.ratings.filter(item=item))
         messages.success(request, f"Removed your rating of {item}.", undo if earlier else "")
     elif opinion == "dismiss":
-        writing.dismiss([(rater.pk, item.pk)])
+        opinions.dismiss([(rater.pk, item.pk)])
         messages.success(request, f"You won’t be offered {item} again.", f"{request.path} restore")
     elif opinion == "restore":
-        writing.erase(rater.dismissals.filter(item=item))
+        opinions.erase(rater.dismissals.filter(item=item))
         messages.success(request, f"{item} can be recommended again.")
     else:
         try:
             # The site's scale may have been set since the page was shown.
             shown = Scale.parse(request.POST.get("scale", viewer.scale.notation))
             value = viewer.scale.convert(shown.validate(float(opinion)), shown)
-            writing.rate(rater=rater, item=item, value=value)
+            opinions.rate(rater=rater, item=item, value=value)
             messages.success(request, f"Saved your rating of {item}.", undo)
         except ValueError:
             messages.error(request, f"A rating is a number from {viewer.scale}.")
@@ -61,7 +61,7 @@ def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpRespo
     except signing.BadSignature:
         raise Http404 from None
     item = get_object_or_404(Item, pk=item_id)
-    writing.reinstate(rater=viewer.own_rater, item=item, said=said)
+    opinions.reinstate(rater=viewer.own_rater, item=item, said=said)
     messages.success(request, f"Undid the change to your rating of {item}.")
     return _respond(request, viewer, item)
 

@@ -25,7 +25,7 @@ for _ in range(5):
     assert not any(rival.exitcode for rival in rivals)
 """
 FILL = """
-from ratings.catalogue import store_items
+from ratings.writing.catalogue import store_items
 store_items([{"external_id": "a\\tb\\\\N", "title": "Ünï", "categories": ["c"], "aliases": ["x"]}])
 group = Group.objects.create(name="editors")
 group.permissions.add(Permission.objects.get(codename="change_item"))

@@ -43,7 +43,7 @@ def test_the_demo_convinces_stops_cleanly_repeats_and_stays_apart(site):
 
 
 def test_the_users_own_scripts_in_the_current_folder_are_never_imported(site):
-    for name in ("ratings", "recommender", "jobs", "numpy"):
+    for name in ("ratings", "recommender", "numpy"):
         (site.folder / f"{name}.py").write_text("raise SystemExit('Not ours')")
     site.prepare([("u", "i", 3)])
     site.up()

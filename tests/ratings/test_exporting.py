@@ -3,9 +3,9 @@ import random
 import pytest
 from django.core.management import CommandError
 
-from ratings.catalogue import store_items
 from ratings.models import Item, Rater, Rating, Scale
-from ratings.writing import read_clock, store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import read_clock, store_ratings
 
 TEXTS = ["007", "NA", "null", "=1+1", 'a,"b";c', "Ünï 名", "two\r\nlines", "item", "x\ty::z", "-"]
 TEXTS += ["(no genres listed)"]

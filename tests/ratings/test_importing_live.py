@@ -8,11 +8,11 @@ from django.core.files import File
 from django.core.management import call_command
 from django.db import connection
 
-from ratings import merging, transactions, uploading
-from ratings.catalogue import store_items
-from ratings.importing import imports
+from ratings.importing import pipeline, uploads
 from ratings.models import Item, Rating, Scale, Upload
-from ratings.writing import store_ratings
+from ratings.writing import merging, transactions
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import store_ratings
 from tests.records import stored
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -26,7 +26,7 @@ def tiny_turns(monkeypatch):
         (transactions, "PAUSE_SECONDS", 0),
         (merging, "INLINE_ROWS", 1),
         (merging, "BATCH_ROWS", 2),
-        (imports, "BATCH_ITEMS", 2),
+        (pipeline, "BATCH_ITEMS", 2),
     ]:
         monkeypatch.setattr(module, name, value)
 
@@ -48,14 +48,14 @@ def after_reading(monkeypatch):
     """Have something happen, once, between the reading of a file and its storing."""
 
     def arrange(action):
-        store, pending = imports.store_item_records, [action]
+        store, pending = pipeline.store_item_records, [action]
 
         def interrupted(*args):
             while pending:
                 elsewhere(pending.pop())
             store(*args)
 
-        monkeypatch.setattr(imports, "store_item_records", interrupted)
+        monkeypatch.setattr(pipeline, "store_item_records", interrupted)
 
     return arrange
 
@@ -79,7 +79,7 @@ def test_an_item_deleted_during_a_history_import_stays_deleted(owner, after_read
     store_items([{"external_id": id_, "aliases": [f"imdb:{id_}"]} for id_ in ("tt1", "tt2")])
     after_reading(Item.objects.filter(external_id="tt1").delete)
     file = File(io.BytesIO(b"Const,Your Rating\ntt1,10\ntt2,10\n"), "imdb.csv")
-    uploading.perform(uploading.receive(file, "history", owner, {"add_items": False}).pk)
+    uploads.perform(uploads.receive(file, "history", owner, {"add_items": False}).pk)
     assert Item.objects.get().external_id == Rating.objects.get().item.external_id == "tt2"
 
 
@@ -96,7 +96,7 @@ def test_others_write_between_the_turns_of_an_import(
             yield turn
 
     store_items([{"external_id": "0"}])
-    monkeypatch.setattr(imports, "split_into_turns", let_others_in)
+    monkeypatch.setattr(pipeline, "split_into_turns", let_others_in)
     output = manage(command, write("user,item\n" + "".join(f"u,{n}\n" for n in range(1, 7))))
     assert [count - seen[0] for count in seen] == [0, 2, 4] and "6 created" in output
 
@@ -117,16 +117,16 @@ def test_an_interrupted_import_says_so_and_is_finished_by_repeating_it(
 
     path, errors = write("user,item\n" + "".join(f"u,{n}\n" for n in range(6))), io.StringIO()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(imports, "split_into_turns", stop_after_one_turn)
+        patch.setattr(pipeline, "split_into_turns", stop_after_one_turn)
         call_command("import_ratings", path, stderr=errors)
     assert "Run this again" in errors.getvalue()
     assert "4 created, 0 updated, 2 unchanged" in manage("import_ratings", path)
 
 
 def test_a_file_that_was_only_partly_received_is_not_imported(owner, monkeypatch):
-    monkeypatch.setattr(uploading, "CHUNK_BYTES", 14)
+    monkeypatch.setattr(uploads, "CHUNK_BYTES", 14)
     file = File(io.BytesIO(b"user,item\nu,a\nu,b\n"), "a.csv")
-    upload = uploading.receive(file, "ratings", owner, {})
+    upload = uploads.receive(file, "ratings", owner, {})
     upload.chunks.last().delete()
-    uploading.perform(upload.pk)
+    uploads.perform(upload.pk)
     assert "Upload it again" in Upload.objects.get(status="failed").error and not stored()

@@ -63,7 +63,7 @@ def test_encodings_are_recognised(manage, write, encoding):
 
 
 def test_an_accent_past_the_sample_is_never_garbled(manage, write, monkeypatch):
-    monkeypatch.setattr("ratings.importing.tables.SAMPLE_BYTES", len(HEADER))
+    monkeypatch.setattr("ratings.importing.formats.delimited.SAMPLE_BYTES", len(HEADER))
     with pytest.raises(CommandError, match="--encoding"):
         manage("import_ratings", write(CLEAN, encoding="cp1252"))
     manage("import_ratings", write(CLEAN))

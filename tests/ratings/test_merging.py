@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from ratings import merging
 from ratings.models import Item, Rater, Rating, Revision
-from ratings.writing import store_ratings
+from ratings.writing import merging
+from ratings.writing.opinions import store_ratings
 from recommender.serving.people import Person
 
 pytestmark = pytest.mark.django_db

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
-from ratings.catalogue import store_items
 from ratings.models import Category, Item, Rater
-from ratings.writing import rate, store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import rate, store_ratings
 from recommender import storage
-from recommender.engine import ENGINES
-from recommender.engine.arrays import flatten
-from recommender.serving.lists import Query, recommend
+from recommender.engine.ranking.filters import Query
+from recommender.engine.settings import ENGINES
+from recommender.records import flatten
+from recommender.serving.lists import recommend
 from recommender.serving.people import Person
 from recommender.training.runs import train
 from tests.club import ids, key, person

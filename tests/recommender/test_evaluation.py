@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from ratings.importing.tables import Source
+from ratings.importing.formats.delimited import Source
 from ratings.models import Rating
-from recommender.engine.holdout import hold_out_newest, split
+from recommender.engine.selection.splits import hold_out_newest, split
 from recommender.evaluation import datasets
 from recommender.evaluation.metrics import score_lists
 from recommender.management.commands import evaluate

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from ratings.catalogue import store_items
-from ratings.erasure import erase_raters
 from ratings.models import Rater
-from ratings.writing import store_ratings
-from recommender.engine import ENGINES
-from recommender.engine.tastes import learn_tastes
+from ratings.writing.catalogue import store_items
+from ratings.writing.erasure import erase_raters
+from ratings.writing.opinions import store_ratings
+from recommender.engine.data.embeddings import learn_tastes
+from recommender.engine.ranking.filters import Query
+from recommender.engine.settings import ENGINES
 from recommender.exploring import OpenNetwork
-from recommender.serving.lists import Query, list_popular, list_similar, recommend, weigh_up
+from recommender.serving.lists import explain_item, list_popular, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.shelves import choose_starters
@@ -44,7 +45,7 @@ def test_a_rarely_rated_item_gives_the_lists_of_an_unrated_one(engine, members, 
     similar = [list_similar(key(item), Person(), query).results for item in ("rare", "unrated")]
     assert similar[0] == similar[1]
     assert recommend(person(rare=5), query) == recommend(person(unrated=5), query)
-    assert weigh_up(person(western1=5), key("rare")) == ([], [])
+    assert explain_item(person(western1=5), key("rare")) == ([], [])
 
 
 def test_three_people_make_a_link(engine, rated):

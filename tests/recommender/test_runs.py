@@ -5,14 +5,15 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from ratings.catalogue import delete_from_catalogue, rename_category, store_items
-from ratings.erasure import erase_raters
 from ratings.models import Category, Item, Rater
-from ratings.writing import store_ratings
+from ratings.writing.catalogue import delete_from_catalogue, rename_category, store_items
+from ratings.writing.erasure import erase_raters
+from ratings.writing.opinions import store_ratings
 from recommender import storage, tasks
-from recommender.engine.arrays import flatten
+from recommender.engine.ranking.filters import Query
 from recommender.models import Chunk, Publication, Step, TrainingRun
-from recommender.serving.lists import Query, recommend
+from recommender.records import flatten
+from recommender.serving.lists import recommend
 from recommender.serving.people import Person
 from recommender.training import runs, steps, versions
 from tests import club
@@ -172,7 +173,7 @@ def test_a_memory_mapped_model_equals_one_in_memory(trained, monkeypatch):
     read = flatten(storage.load(trained.pk, storage.MODEL, storage.Version))
     monkeypatch.setattr(storage, "MAPPED_BYTES", 1000)
     mapped = flatten(storage.load(trained.pk, storage.MODEL, storage.Version))
-    assert isinstance(mapped["model.ranker.weights"].base, np.memmap)
+    assert isinstance(mapped["model.scorer.weights"].base, np.memmap)
     np.testing.assert_equal(mapped, read)
 
 

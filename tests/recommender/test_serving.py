@@ -3,12 +3,13 @@ import csv
 import pytest
 from django.core.management import CommandError
 
-from ratings.catalogue import store_items
-from ratings.erasure import erase_raters
 from ratings.models import Category, Item, Rater, Scale
-from ratings.writing import dismiss, store_ratings
-from recommender.serving import everyone
-from recommender.serving.lists import Query, list_similar, recommend
+from ratings.writing.catalogue import store_items
+from ratings.writing.erasure import erase_raters
+from ratings.writing.opinions import dismiss, store_ratings
+from recommender.engine.ranking.filters import Query
+from recommender.serving import lists
+from recommender.serving.lists import list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.shelves import choose_starters
@@ -103,7 +104,7 @@ def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):
 def test_the_command_writes_the_lists_that_the_site_shows(
     trained, manage, tmp_path, monkeypatch, filters
 ):
-    monkeypatch.setattr(everyone, "CROWD", 7)
+    monkeypatch.setattr(lists, "PEOPLE_AT_A_TIME", 7)
     erase_raters(Rater.objects.filter(external_id="member3"))
     Rater.objects.create(external_id="silent")
     for rater in Rater.objects.all()[::4]:

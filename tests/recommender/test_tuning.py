@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
-from ratings.writing import store_ratings
-from recommender.engine import planning
-from recommender.engine.matrix import RatingMatrix
+from ratings.writing.opinions import store_ratings
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.ranking.filters import Query
+from recommender.engine.selection import plan
+from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
-from recommender.engine.validation import Validation
-from recommender.serving.lists import Query, list_popular, list_similar, recommend
+from recommender.engine.training import Training
+from recommender.serving.lists import list_popular, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.training.runs import train
 from tests import club
@@ -24,18 +26,18 @@ def read_in_order(users=300, items=60):
 
 
 def test_validation_hides_the_newest_from_training():
-    validation = Validation.prepare(read_in_order(), [])
+    validation = Validation.prepare(Training("gaussian", read_in_order(), []))
     assert {tuple(trial.hidden.times) for trial in validation.trials} == {(8, 9)}
-    assert validation.matrix.times.max() == 7
+    assert validation.training.matrix.times.max() == 7
 
 
 def test_tuning_climbs_out_of_poor_settings():
-    poor = Settings(drift=0, memory=30)
+    poor = Settings(drift=0, recency_scale=30)
     before, after = (
-        planning.make_plan("gaussian", read_in_order(), [], poor, t) for t in (False, True)
+        plan.make_plan(Training("gaussian", read_in_order(), []), poor, t) for t in (False, True)
     )
     assert before.settings == poor
-    assert after.verdict.ndcg > before.verdict.ndcg + 0.1 > after.verdict.popularity_ndcg
+    assert after.ndcg > before.ndcg + 0.1 > after.popularity_ndcg
 
 
 def test_a_club_of_forty_gets_the_defaults(db):
@@ -47,7 +49,7 @@ def test_a_club_of_forty_gets_the_defaults(db):
 
 def test_settings_are_reused_until_the_data_has_changed_enough(db, monkeypatch):
     tunings = []
-    monkeypatch.setattr(planning, "tune", lambda _, start: tunings.append(1) or Settings(ridge=12))
+    monkeypatch.setattr(plan, "tune", lambda _, start: tunings.append(1) or Settings(ridge=12))
     for members, expected in [(200, 1), (230, 1), (260, 2)]:
         store_ratings(club.simulate(members))
         run = train()
@@ -58,7 +60,7 @@ def test_settings_are_reused_until_the_data_has_changed_enough(db, monkeypatch):
 @pytest.mark.parametrize(("engine", "source"), [("gaussian", "popular"), ("discrete", "network")])
 def test_only_the_default_engine_is_overruled_by_popularity(db, monkeypatch, engine, source):
     """Tuning is made to return settings that bury the hits, where only the hits are predictable."""
-    monkeypatch.setattr(planning, "tune", lambda *_: Settings(fame=-3))
+    monkeypatch.setattr(plan, "tune", lambda *_: Settings(popularity_exponent=-3))
     rng = np.random.default_rng(0)
     weights = 1 / np.arange(1, 101) ** 1.2
     for user in range(300):

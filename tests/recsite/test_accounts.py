@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 
 from ratings.models import Rater, Rating, Revision
-from ratings.writing import store_ratings
+from ratings.writing.opinions import store_ratings
 from recsite.models import SiteOptions
 from tests.club import PASSWORD
 

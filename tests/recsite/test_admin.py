@@ -6,9 +6,10 @@ from django.contrib.auth.models import Permission
 from django.urls import reverse
 
 from ratings.models import Category, Item, Rater, Rating, Revision
-from ratings.writing import store_ratings
+from ratings.writing.opinions import store_ratings
+from recommender.engine.ranking.filters import Query
 from recommender.models import Publication, StoredNetwork
-from recommender.serving.lists import Query, recommend
+from recommender.serving.lists import recommend
 from recommender.serving.people import Person
 from recommender.training import runs, versions
 from recsite.models import ApiKey

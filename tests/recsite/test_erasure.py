@@ -9,10 +9,10 @@ from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.core.files import File
 
-from ratings import uploading
-from ratings.catalogue import store_items
+from ratings.importing import uploads
 from ratings.models import Item, Rater, Upload
-from ratings.writing import store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import store_ratings
 from recsite.models import ApiKey
 from recsite.tasks import tidy_up
 from tests.club import PASSWORD
@@ -25,9 +25,9 @@ EMMA = "2,Emma,Jane Austen,,4,,another secret\n"
 
 def bring(account, rows, add_items=True):
     file = File(io.BytesIO((HEADER + rows).encode()), "export.csv")
-    upload = uploading.receive(file, Upload.Kind.HISTORY, account, {"add_items": add_items})
+    upload = uploads.receive(file, Upload.Kind.HISTORY, account, {"add_items": add_items})
     assert b"secret" not in b"".join(upload.chunks.values_list("data", flat=True))
-    uploading.perform(upload.pk)
+    uploads.perform(upload.pk)
     upload.refresh_from_db()
     return upload
 

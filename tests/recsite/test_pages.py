@@ -5,9 +5,9 @@ import zipfile
 import pytest
 from django.test import Client
 
-from ratings.catalogue import store_items
 from ratings.models import Category, Item, Rater, Rating, Scale
-from ratings.writing import rate, store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import rate, store_ratings
 from recsite.models import SiteOptions
 from tests.club import key
 

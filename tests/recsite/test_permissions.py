@@ -4,9 +4,9 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from ratings.catalogue import store_items
 from ratings.models import Category, Item, Rater, Rating, Upload
-from ratings.writing import store_ratings
+from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import store_ratings
 from recsite.models import ApiKey
 from tests.club import key
 

@@ -44,7 +44,7 @@ def test_every_library_that_the_source_imports_is_required():
     root = Path(recsite.__file__).parent.parent
     listed = "".join((root / f"requirements{kind}.txt").read_text() for kind in ("", "-rivals"))
     required = set(map(normalise, re.findall(r"^[\w-]+", listed, re.M)))
-    packages = ["jobs", "ratings", "recommender", "recsite"]
+    packages = ["ratings", "recommender", "recsite"]
     source = "".join(path.read_text() for name in packages for path in (root / name).rglob("*.py"))
     imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
     providers = packages_distributions()

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from ratings import uploading
-from ratings.catalogue import store_items
 from ratings.errors import InputError
-from ratings.histories.matching import Matcher
-from ratings.histories.services import Entry
+from ratings.importing import uploads
+from ratings.importing.histories.matching import Matcher
+from ratings.importing.histories.services import Entry
 from ratings.models import Item, Rater, Rating, Upload, UploadChunk
+from ratings.writing.catalogue import store_items
 from recsite.models import SiteOptions
 
 pytestmark = pytest.mark.django_db
@@ -209,7 +209,7 @@ def test_other_files_and_large_ones_are_refused(bring, monkeypatch):
     assert "not an export of ratings" in bring("user,item\n1,2\n").text
     assert "no ratings.csv" in bring(zipped("diary.csv", ""), "x.zip").text
     assert bring(b"x" * (21 << 20)).status_code == 413
-    monkeypatch.setattr(uploading, "MAX_HISTORY_BYTES", 1 << 18)
+    monkeypatch.setattr(uploads, "MAX_HISTORY_BYTES", 1 << 18)
     bomb = LETTERBOXD + ",,,,\n" * (1 << 19)
     assert "unpacks to over 1 MB" in bring(zipped("ratings.csv", bomb), "x.zip").text
     assert "unpacks to over 1 MB" in bring(gzip.compress(bomb.encode()), "x.csv.gz").text

@@ -1,4 +1,4 @@
-from ratings.exporting import ITEM_COLUMNS, list_items
+from ratings.exporting.tables import ITEM_COLUMNS, list_items
 from ratings.management.base import ExportCommand
 
 

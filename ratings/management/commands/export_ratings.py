@@ -1,4 +1,4 @@
-from ratings.exporting import RATING_COLUMNS, list_ratings
+from ratings.exporting.tables import RATING_COLUMNS, list_ratings
 from ratings.management.base import ExportCommand
 
 

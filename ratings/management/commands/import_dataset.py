@@ -1,7 +1,7 @@
-from ratings.importing.imports import import_dataset
+from ratings.importing.formats.delimited import Source
 from ratings.importing.movielens import open_dataset
+from ratings.importing.pipeline import import_dataset
 from ratings.importing.report import Report
-from ratings.importing.tables import Source
 from ratings.management.base import ImportCommand
 from ratings.models import Scale
 

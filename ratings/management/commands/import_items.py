@@ -1,6 +1,6 @@
-from ratings.importing.imports import import_items
+from ratings.importing.formats.delimited import Source
+from ratings.importing.pipeline import import_items
 from ratings.importing.report import Report
-from ratings.importing.tables import Source
 from ratings.management.base import ImportCommand
 from ratings.models import Scale
 

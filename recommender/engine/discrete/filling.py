@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.matrix import RatingMatrix
+from recommender.engine.data.matrix import RatingMatrix
 
 MAX_USERS = 5000  # the filled matrix is dense, so a larger site is sampled
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from recommender.engine.arrays import Array
-from recommender.engine.compiling import kernel
+from recommender.engine.data.graph import NO_PARENT
 from recommender.engine.discrete.network import MAX_PARENTS
-from recommender.engine.structure import NO_PARENT
+from recommender.engine.kernels import kernel
 
 
 def search_parents(states: Array, state_count: int, allowed: Array) -> Array:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.data.graph import NO_PARENT, list_edges
 from recommender.engine.discrete.states import liked_states, state_levels, to_states
-from recommender.engine.structure import NO_PARENT, list_edges
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import is_liked
+from recommender.engine.data.history import is_liked
 
 MAX_STATES = 5
 

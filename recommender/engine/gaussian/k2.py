@@ -3,9 +3,8 @@
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.compiling import kernel
-from recommender.engine.gaussian.selection import select_strongest
-from recommender.engine.structure import NO_PARENT
+from recommender.engine.data.graph import NO_PARENT
+from recommender.engine.kernels import kernel
 
 MAX_GAIN = 0.99
 
@@ -39,7 +38,6 @@ def _search(
 ) -> None:
     size, max_parents = parents.shape
     gains = np.empty(size, np.float32)
-    candidates = np.empty(max_candidates + 1, np.uint32)
     taken = np.empty(max_parents, np.int64)  # the parents, as positions among the candidates
     # An incremental Cholesky factor: row k is parent k, less what the parents before it explain.
     factor = np.empty((max_parents, max_candidates), np.float32)
@@ -49,13 +47,14 @@ def _search(
     for child in range(size):
         for j in range(child):
             gains[j] = products[child, j] * products[child, j] / squares[j]
-        width = select_strongest(gains[:child], candidates)
+        candidates = find_largest(gains[:child], max_candidates)
+        width = len(candidates)
         for j in range(width):
             covariance[j], variance[j] = products[child, candidates[j]], squares[candidates[j]]
             gains[j] = covariance[j] * covariance[j] / variance[j]
         residual, count = squares[child], 0
         while count < min(max_parents, width):
-            best = _find_largest(gains[:width])
+            best = np.argmax(gains[:width])
             # Sums that leave out rare pairs could otherwise promise more than there is to gain.
             if not min_gain * residual < gains[best] < MAX_GAIN * residual:
                 break
@@ -87,9 +86,9 @@ def _search(
 
 
 @kernel()
-def _find_largest(gains: Array) -> int:
-    """An argmax that vectorises: the largest of the floats' bits with the position appended."""
-    bits, best = gains.view(np.int32), np.int64(0)
-    for j in range(len(bits)):
-        best = np.maximum(best, (np.int64(bits[j]) << 32) + j)
-    return int(best & 0xFFFFFFFF)
+def find_largest(values: Array, count: int) -> Array:
+    """Return the indexes of the `count` largest positive values, or of all if there are fewer."""
+    positive = np.flatnonzero(values > 0)
+    if len(positive) > count:
+        positive = positive[np.argpartition(-values[positive], count)[:count]]
+    return positive.astype(np.uint32)  # an unsigned index needs no check for negative values

@@ -5,19 +5,20 @@ Given all other nodes, member i has the mean Σ_j x_j · −P[j, i] / P[i, i].
 Regressing what came next, rather than everything, on the same nodes adds the drift, P N.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from recommender.engine.arrays import Array
-from recommender.engine.compiling import kernel
-from recommender.engine.gaussian.network import Links
-from recommender.engine.gaussian.selection import keep_strongest
-from recommender.engine.structure import NO_PARENT
+from recommender.engine.data.graph import NO_PARENT
+from recommender.engine.data.mapping import MappingTable
+from recommender.engine.gaussian.k2 import find_largest
+from recommender.engine.gaussian.network import GaussianNetwork, Links
+from recommender.engine.kernels import kernel
 
 WIDTH = 200  # links kept for each evidence item
 CONTEXT_WIDTH = 64  # of those, from one network in which it is only context
-
-Sparse = tuple[Array, Array, Array]  # each row's start, then all columns and values
 
 
 def derive_links(
@@ -28,23 +29,44 @@ def derive_links(
     residuals: Array,
     follows: Array | None,
 ) -> tuple[Links, Links]:
-    """Return the links from the members, and those from the context. This uses up `follows`."""
+    """Return a network's strongest links to its members: from members, and from the context."""
     factor = _build_factor(parents, weights, residuals)
+    transposed = factor.T.tocsr()
     members = np.flatnonzero(is_member)
-    # The members' columns of P are Fᵀ · right, and those of P N are Fᵀ · drift.
-    left, right = factor.T.tocsr(), factor[:, members]
-    drift = np.empty((0, 0), np.float32) if follows is None else follows
-    _multiply_in_place(_unpack(factor), drift, members.astype(np.uint32))
-    scales = -1 / np.bincount(right.indices, right.data**2).astype(np.float32)
-    targets = nodes[members].astype(np.int32)
+    diagonal = members, np.arange(len(members))
+    precision = transposed @ factor[:, members].toarray()
+    layers = [precision / -precision[diagonal]]
+    if follows is not None:
+        layers.append(transposed @ (factor @ follows.take(members, axis=1)))
+    for layer in layers:
+        layer[diagonal] = 0  # no item is evidence for itself
 
-    def extract(rows: Array, width: int) -> Links:
-        links = Links.allocate(nodes[rows], 1 if follows is None else 2, min(width, len(members)))
-        sides = (_unpack(left[rows]), _unpack(right), drift)
-        _extract(*sides, scales, links.sources, targets, links.targets, links.weights)
-        return links
+    def select(rows: Array, width: int) -> Links:
+        targets = np.broadcast_to(nodes[members], (len(rows), len(members)))
+        candidates = Links(nodes[rows], targets, np.array([layer[rows] for layer in layers]))
+        return _prune(candidates, min(width, len(members)))
 
-    return extract(members, WIDTH), extract(np.flatnonzero(~is_member), CONTEXT_WIDTH)
+    return select(members, WIDTH), select(np.flatnonzero(~is_member), CONTEXT_WIDTH)
+
+
+def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable, dated: bool) -> Links:
+    """Average each target's weights over the networks in which it is a member.
+
+    Networks are added one at a time, and only the strongest links kept, to bound the memory.
+    """
+    shares = np.bitwise_count(mapping.bits).sum(axis=1, dtype=np.float32).clip(1)
+    width = min(WIDTH, len(shares))
+    total = Links.allocate(np.arange(len(shares)), 2 if dated else 1, width)
+    for network in networks:
+        for links in (network.member_links, network.context_links):
+            assert links, "the network has been stripped"
+            rows = links.sources
+            targets = np.hstack([total.targets[rows], links.targets])
+            weights = np.dstack([total.weights[:, rows], links.weights / shares[links.targets]])
+            _sum_duplicates(targets, weights, len(shares))
+            pruned = _prune(Links(rows, targets, weights), width)
+            total.targets[rows], total.weights[:, rows] = pruned.targets, pruned.weights
+    return total
 
 
 def _build_factor(parents: Array, weights: Array, residuals: Array) -> csr_array:
@@ -56,66 +78,34 @@ def _build_factor(parents: Array, weights: Array, residuals: Array) -> csr_array
     return csr_array((loadings[used], families[used], starts))
 
 
-def _unpack(matrix: csr_array) -> Sparse:
-    return matrix.indptr, matrix.indices.astype(np.uint32), matrix.data
+def _prune(links: Links, width: int) -> Links:
+    """Keep each source's `width` strongest links."""
+    pruned = Links.allocate(links.sources, len(links.weights), width)
+    strengths = np.abs(links.weights).sum(axis=0)
+    _copy_strongest(strengths, links.targets, links.weights, pruned.targets, pruned.weights)
+    return pruned
 
 
-@kernel(fastmath=True, error_model="numpy")
-def _extract(
-    left: Sparse,
-    right: Sparse,
-    drift: Array,
-    scales: Array,
-    sources: Array,
-    targets: Array,
-    kept: Array,
-    weights: Array,
+@kernel()
+def _copy_strongest(
+    strengths: Array, targets: Array, weights: Array, kept_targets: Array, kept_weights: Array
 ) -> None:
-    """Keep the strongest of each row of left · right · scales and left · drift."""
-    (starts, children, loadings), (family_starts, members, parts) = left, right
-    sums = np.empty((len(weights), len(targets)), np.float32)
-    for row, source in enumerate(sources):
-        span = slice(starts[row], starts[row + 1])
-        sums[:] = 0
-        for slot in range(span.start, span.stop):
-            child, loading = children[slot], loadings[slot]
-            for at in range(np.uint32(family_starts[child]), np.uint32(family_starts[child + 1])):
-                sums[0, members[at]] += loading * parts[at]
-        for k in range(len(targets)):
-            sums[0, k] *= scales[k] * (targets[k] != source)
-        if len(drift):
-            _add_rows(sums[1], drift, children[span], loadings[span])
-            for k in range(len(targets)):
-                sums[1, k] *= targets[k] != source
-        keep_strongest(row, len(targets), targets, sums, kept, weights)
+    for row in range(len(strengths)):
+        for place, link in enumerate(find_largest(strengths[row], kept_targets.shape[1])):
+            kept_targets[row, place] = targets[row, link]
+            for layer in range(len(weights)):
+                kept_weights[layer, row, place] = weights[layer, row, link]
 
 
-@kernel(fastmath=True)
-def _multiply_in_place(factor: Sparse, table: Array, columns: Array) -> None:
-    """Overwrite the table's first columns with factor · table[:, columns]."""
-    starts, families, loadings = factor
-    total = np.empty(len(columns), np.float32)
-    for row in table:
-        for k in range(len(columns)):
-            row[k] = row[columns[k]]
-    for child in range(len(table) - 1, -1, -1):  # its parents come earlier, so are still intact
-        span = slice(starts[child], starts[child + 1])
-        total[:] = 0
-        _add_rows(total, table, families[span], loadings[span])
-        for k in range(len(columns)):
-            table[child, k] = total[k]
-
-
-@kernel(fastmath=True, inline="always")
-def _add_rows(total: Array, table: Array, rows: Array, weights: Array) -> None:
-    """total += Σ_k weights[k] · table[rows[k]]. Four at a time, or storing it would dominate."""
-    whole = len(rows) // 4 * 4
-    for k in range(0, whole, 4):
-        a, b, c, d = table[rows[k]], table[rows[k + 1]], table[rows[k + 2]], table[rows[k + 3]]
-        p, q, r, s = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-        for j in range(len(total)):
-            total[j] += p * a[j] + q * b[j] + r * c[j] + s * d[j]
-    for k in range(whole, len(rows)):
-        a, p = table[rows[k]], weights[k]
-        for j in range(len(total)):
-            total[j] += p * a[j]
+@kernel()
+def _sum_duplicates(targets: Array, weights: Array, item_count: int) -> None:
+    """Where a row has several links to one target, move their weights to the last of them."""
+    last = np.empty(item_count, np.int32)
+    for row in range(len(targets)):
+        for link, target in enumerate(targets[row]):
+            last[target] = link
+        for link, target in enumerate(targets[row]):
+            if last[target] != link:
+                for layer in range(len(weights)):
+                    weights[layer, row, last[target]] += weights[layer, row, link]
+                    weights[layer, row, link] = 0

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import to_evidence
-from recommender.engine.structure import NO_PARENT, list_edges
+from recommender.engine.data.graph import NO_PARENT, list_edges
+from recommender.engine.data.history import to_evidence
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork
@@ -45,7 +45,7 @@ class GaussianNetwork:
         return self.nodes[self.is_member]
 
     def strip(self) -> "GaussianNetwork":
-        """Without the links, which are most of its size and serve only to compile the ranker."""
+        """Drop the links, which are most of its size and serve only to build the scorer."""
         return replace(self, member_links=None, context_links=None)
 
     def list_edges(self) -> tuple[Array, Array, Array]:

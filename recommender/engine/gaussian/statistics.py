@@ -1,20 +1,13 @@
 """The sums of products from which a network is learned."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import pairwise, starmap
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from itertools import pairwise
 
 import numpy as np
 
-from recommender.engine import THREADS
-from recommender.engine.arrays import Array
-from recommender.engine.compiling import kernel
-from recommender.engine.leaders import best_first
-from recommender.engine.matrix import UNDATED, RatingMatrix
-from recommender.engine.privacy import MIN_PEOPLE
+from recommender.engine.arrays import THREADS, Array, map_in_threads, top_k
+from recommender.engine.data.matrix import UNDATED, RatingMatrix
+from recommender.engine.data.privacy import MIN_PEOPLE
+from recommender.engine.kernels import kernel
 
 FAR_WEIGHT = 0.2  # of a pair that is far apart in a history of average length, or undated
 NEAR_WEIGHT = 0.8  # added for a pair at the same place
@@ -23,86 +16,74 @@ HORIZON = 48  # and at which it is left out
 LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
 NEARNESS = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
 CORE_ITEMS = 2000
-TILE = 32
 
 
 def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
-    """The outside items with the highest sum of cosine similarities to the members."""
+    """Return the items outside the group with the highest sum of cosine similarities to the members."""
     lengths = np.sqrt(matrix.counts, dtype=np.float32).clip(1)
     overlaps = matrix.by_item[members].T @ (1 / lengths[members])
     users = np.flatnonzero(overlaps)
     association = overlaps[users] @ matrix.strengths[users] / lengths
     association[members] = association[~matrix.is_common] = 0
-    best = best_first(association, size)
+    best = top_k(association, size)
     return best[association[best] > 0]
 
 
-def sum_products(matrix: RatingMatrix, nodes: Array) -> tuple[Array, Array | None]:
-    """Return G and, if there are dates, N; both are (nodes, nodes), the most rated first.
+class PairStatistics:
+    """The most rated items, the core, are in most networks and make up most pairs of ratings.
 
-        G[i, j] = Σ_users (far + near) · x_i · x_j
-        N[i, j] = Σ_users near · x_i · x_j · (+1 if j came after i, −1 if before)
-
-    where far = 0.2 · (history's length / their mean)^−0.45 and near = 0.8 · exp(−places apart / 6).
-    Both are 0 for a pair that fewer than MIN_PEOPLE rated.
+    Their sums are therefore computed once, here, and copied into each network's.
     """
-    core = _find_core(matrix)
-    ranks = core.ranks[nodes]
-    ranks = ranks[ranks >= 0]  # those of the first nodes, since both are in one order
-    sums = _allocate(matrix, nodes)
-    _fill_rows(matrix, nodes, sums, slice(len(ranks), len(nodes)))
-    _complete(sums, core.sums, ranks)
-    return sums[0], sums[1] if matrix.has_dates else None
 
+    def __init__(self, matrix: RatingMatrix) -> None:
+        self.matrix = matrix
+        core = matrix.by_popularity(np.arange(matrix.item_count))[:CORE_ITEMS]
+        self._core_positions, self._core_sums = self._locate(core), self._allocate(core)
+        # Each thread takes the rows that hold an equal share of the ratings.
+        totals = matrix.counts[core].cumsum()
+        ends = totals.searchsorted(np.linspace(0, totals[-1], THREADS + 1)[1:], "right")
+        shares = [slice(*span) for span in pairwise([0, *ends])]
+        list(map_in_threads(lambda rows: self._fill_rows(core, self._core_sums, rows), shares))
 
-class _Core(NamedTuple):
-    """The most rated items are context to every network and make most pairs, so are summed once."""
+    def sum_products(self, nodes: Array) -> tuple[Array, Array | None]:
+        """Return G and, if there are dates, N, for nodes that are sorted by popularity.
 
-    ranks: Array  # of each item among them, or -1
-    sums: Array
+            G[i, j] = Σ_users (far + near) · x_i · x_j
+            N[i, j] = Σ_users near · x_i · x_j · (+1 if j came after i, −1 if before)
 
+        Here far = 0.2 · (length of the history / mean length)^−0.45, and near = 0.8 · exp(−places
+        apart / 6). Both sums are 0 for a pair that fewer than MIN_PEOPLE rated.
+        """
+        positions = self._core_positions[nodes]
+        positions = positions[positions >= 0]
+        core, rest = slice(len(positions)), slice(len(positions), len(nodes))
+        sums = self._allocate(nodes)
+        self._fill_rows(nodes, sums, rest)
+        # G is symmetric and N antisymmetric.
+        for layer, known, sign in zip(sums, self._core_sums, (1, -1), strict=False):
+            layer[core, core] = known[positions].take(positions, axis=1)
+            layer[core, rest] = sign * layer[rest, core].T
+        return sums[0], sums[1] if self.matrix.has_dates else None
 
-_cores: WeakKeyDictionary[RatingMatrix, _Core] = WeakKeyDictionary()
-_summing_core = threading.Lock()
+    def _allocate(self, nodes: Array) -> Array:
+        return np.zeros((2 if self.matrix.has_dates else 1, len(nodes), len(nodes)), np.float32)
 
+    def _locate(self, nodes: Array) -> Array:
+        """Return each item's position among the nodes, or -1."""
+        positions = np.full(self.matrix.item_count, -1, np.int16)
+        positions[nodes] = np.arange(len(nodes))
+        return positions
 
-def _find_core(matrix: RatingMatrix) -> _Core:
-    """The first network to ask has it summed; it is then kept for as long as the matrix is."""
-    with _summing_core:
-        if matrix not in _cores:
-            items = matrix.by_popularity(np.arange(matrix.item_count))[:CORE_ITEMS]
-            sums = _allocate(matrix, items)
-            # Each thread takes the rows that hold an equal share of the ratings.
-            totals = matrix.counts[items].cumsum()
-            ends = totals.searchsorted(np.linspace(0, totals[-1], THREADS + 1)[1:], "right")
-            with ThreadPoolExecutor(THREADS) as pool:
-                shares = starmap(slice, pairwise([0, *ends]))
-                list(pool.map(partial(_fill_rows, matrix, items, sums), shares))
-            _cores[matrix] = _Core(_number(matrix, items), sums)
-        return _cores[matrix]
-
-
-def _allocate(matrix: RatingMatrix, nodes: Array) -> Array:
-    return np.zeros((2 if matrix.has_dates else 1, len(nodes), len(nodes)), np.float32)
-
-
-def _number(matrix: RatingMatrix, nodes: Array) -> Array:
-    positions = np.full(matrix.item_count, -1, np.int16)
-    positions[nodes] = np.arange(len(nodes))
-    return positions
-
-
-def _fill_rows(matrix: RatingMatrix, nodes: Array, sums: Array, rows: slice) -> None:
-    involved = np.zeros(matrix.user_count, bool)
-    involved[matrix.by_item[nodes[rows]].indices] = True
-    users = np.flatnonzero(involved)
-    lengths = matrix.starts[users + 1] - matrix.starts[users]
-    far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
-    ratings = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
-    weights = (far.astype(np.float32), NEARNESS)
-    people = np.zeros((rows.stop - rows.start, len(nodes)), np.int32)
-    _accumulate(*ratings, users, *weights, _number(matrix, nodes), rows.start, sums, people)
-    sums[:, rows] *= people >= MIN_PEOPLE
+    def _fill_rows(self, nodes: Array, sums: Array, rows: slice) -> None:
+        matrix = self.matrix
+        users = np.flatnonzero(np.bincount(matrix.by_item[nodes[rows]].indices))
+        lengths = matrix.starts[users + 1] - matrix.starts[users]
+        far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
+        ratings = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
+        weights = (far.astype(np.float32), NEARNESS)
+        people = np.zeros((rows.stop - rows.start, len(nodes)), np.int32)
+        _accumulate(*ratings, users, *weights, self._locate(nodes), rows.start, sums, people)
+        sums[:, rows] *= people >= MIN_PEOPLE
 
 
 @kernel(fastmath=True)
@@ -119,15 +100,21 @@ def _accumulate(
     sums: Array,
     people: Array,
 ) -> None:
-    node = np.empty(sums.shape[1] + 1, np.uint32)
+    """Add these users' pairs of ratings to the rows from `first_row` on, and count the people.
+
+    Indexes are unsigned where they can be, which spares numba a check for negative ones.
+    """
+    # One user's ratings of the nodes: which node, the strength, and the place in their history.
+    node = np.empty(sums.shape[1], np.uint32)
     value = np.empty(len(node), np.float32)
     place = np.empty(len(node), np.int32)
     for number, user in enumerate(users):
         size = 0
-        for row in range(starts[user], starts[user + 1]):  # no branch: it would be unpredictable
-            position = positions[np.uint32(items[row])]
-            node[size], value[size], place[size] = position, values[row], places[row]
-            size += position >= 0
+        for row in range(starts[user], starts[user + 1]):
+            position = positions[items[row]]
+            if position >= 0:
+                node[size], value[size], place[size] = position, values[row], places[row]
+                size += 1
         oldest = newest = 0  # the dated ratings within the horizon of this one
         for a in range(size):
             if not first_row <= node[a] < first_row + len(people):
@@ -148,19 +135,3 @@ def _accumulate(
                 near = nearness[np.uint32(abs(apart))] * value[a] * value[b]
                 products[node[b]] += near
                 follows[node[b]] += near * np.float32((apart > 0) - (apart < 0))
-
-
-@kernel()
-def _complete(sums: Array, core_sums: Array, ranks: Array) -> None:
-    """Fill the core's rows. G is symmetric and N antisymmetric; tiles keep to the cache."""
-    size = sums.shape[1]
-    for layer in range(len(sums)):
-        table, sign = sums[layer], np.float32(1 - 2 * layer)
-        for i in range(len(ranks)):
-            known = core_sums[layer, ranks[i]]
-            for j in range(len(ranks)):
-                table[i, j] = known[np.uint32(ranks[j])]
-        for left in range(len(ranks), size, TILE):
-            for i in range(len(ranks)):
-                for j in range(np.uint32(left), np.uint32(min(left + TILE, size))):
-                    table[i, j] = sign * table[j, i]

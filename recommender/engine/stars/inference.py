@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.compiling import kernel
+from recommender.engine.kernels import kernel
 
 SIZE = 16  # of (bias, 1, hidden values)
 LANES = 64  # rows solved side by side, because one row's system is too small to vectorise

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array, sparray
 
 from recommender.engine.arrays import Array
-from recommender.engine.factors import factorise
-from recommender.engine.history import LIKED, is_liked
-from recommender.engine.matrix import RatingMatrix
-from recommender.engine.privacy import MIN_PEOPLE
+from recommender.engine.data.embeddings import find_singular_vectors
+from recommender.engine.data.history import LIKED, is_liked
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.data.privacy import MIN_PEOPLE
+from recommender.engine.stars.em import START_VARIANCE, Side
 from recommender.engine.stars.inference import SIZE
 from recommender.engine.stars.model import StarModel
-from recommender.engine.stars.sides import START_VARIANCE, Side
 
 FEATURE_RANK = 48
 MIN_NOISE = 1e-3
@@ -35,12 +35,12 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
     sizes, counts = (np.sqrt(n, dtype=np.float32) for n in (np.diff(matrix.starts), matrix.counts))
     user_basis, user_features = _find_features(matrix.to_sparse(1 / sizes[matrix.users]))
     _, item_features = _find_features(matrix.to_sparse(1 / counts[matrix.items]).T)
-    fame = np.log1p(matrix.counts, dtype=np.float32)
+    log_counts = np.log1p(matrix.counts, dtype=np.float32)
     users = Side.start(ratings, user_features)
     items = Side.start(
         ratings.T.tocsr(),
-        np.column_stack([item_features, fame - fame.mean()]),
-        factorise(ratings, SIZE - 2) * (START_VARIANCE * matrix.item_count) ** 0.5,
+        np.column_stack([item_features, log_counts - log_counts.mean()]),
+        find_singular_vectors(ratings, SIZE - 2) * (START_VARIANCE * matrix.item_count) ** 0.5,
     )
     noise = _alternate(users, items, levels)
 
@@ -62,7 +62,7 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
 
 
 def _are_few(users: Array) -> bool:
-    return np.count_nonzero(np.bincount(users)) < MIN_PEOPLE
+    return int(np.count_nonzero(np.bincount(users))) < MIN_PEOPLE
 
 
 def _pool_rare(rows: Array, rare: Array, matrix: RatingMatrix) -> Array:
@@ -79,7 +79,7 @@ def _pool_rare(rows: Array, rare: Array, matrix: RatingMatrix) -> Array:
 
 def _find_features(choices: sparray) -> tuple[Array, Array]:
     """Return the map from a row to its features, and those, the widest with unit variance."""
-    basis = factorise(choices, FEATURE_RANK)
+    basis = find_singular_vectors(choices, FEATURE_RANK)
     features = choices @ basis
     width = features.std(axis=0).max() + 1e-9
     return basis / width, features / width

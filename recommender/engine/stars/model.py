@@ -1,12 +1,11 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.history import History
+from recommender.engine.data.history import History
 
 INTERVAL_Z = 1.2816  # the central 80% of a normal distribution
 CHOICE_PRIOR = 2  # how many choices it takes to settle half of what choices say about taste
@@ -38,7 +37,7 @@ class StarModel:
     choice_covariance: Array  # of that mean between people: added while the choices are few
 
     def forecast(self, history: History, items: Array) -> Forecast:
-        person, covariance, noise = self._recall(history)
+        (person,), (covariance,), (noise,) = self._infer_people([history])
         means, variances = self._look_up(items)
         features = means[:, 1:]
         expected = self.mean + means @ person
@@ -48,44 +47,40 @@ class StarModel:
         bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
         return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
 
-    def guess_liking(self, history: History, items: Array) -> Array:
-        """The probability of liking with one spread for all, which is quicker."""
-        person, _, noise = self._recall(history)
-        margins = np.vecdot(self.item_means.take(items, axis=0), person)
-        return _normal_cdf((margins + (self.mean - self.like_threshold)) / noise**0.5)
+    def estimate_like_probabilities(
+        self, histories: Sequence[History], items: Array | slice
+    ) -> Array:
+        """Return (people, items). Unlike `forecast`, this ignores doubt about people and items."""
+        people, _, noises = self._infer_people(histories)
+        people[:, 1] += self.mean - self.like_threshold  # every item multiplies this column by 1
+        standardised = (people / np.sqrt(noises)[:, None]).astype(np.float32)
+        return _normal_cdf(standardised @ self.item_means[items].T)
 
-    def _recall(self, history: History) -> tuple[Array, Array, float]:
-        """One list asks about the same history for its order, its reasons and its stars."""
-        if history not in self._people:
-            self._people[history] = self._infer_person(history)
-        return self._people[history]
-
-    @cached_property
-    def _people(self) -> WeakKeyDictionary[History, tuple[Array, Array, float]]:
-        return WeakKeyDictionary()
-
-    @cached_property
-    def _prior_precisions(self) -> Array:
-        """For each number of choices."""
-        doubts = CHOICE_PRIOR / (CHOICE_PRIOR + np.arange(MANY_CHOICES + 1))
-        return np.linalg.inv(self.prior_covariance + doubts[:, None, None] * self.choice_covariance)
-
-    def _infer_person(self, history: History) -> tuple[Array, Array, float]:
-        """Return the posterior mean of (1, b, z), the covariance of (b, z), and their noise."""
-        precision = self._prior_precisions[min(len(history), MANY_CHOICES)]
-        ones = np.ones(len(history), np.float32)  # a product is quicker than `sum`
-        effects = ones.dot(self.choice_effects.take(history.items, axis=0, mode="clip"))
-        prior = self.prior_mean + effects / max(len(history), 1) ** 0.5
-        (valued,) = (history.levels >= 0).nonzero()
-        rows, variances = self._look_up(history.items[valued])
-        rows[:, 0] += self.mean - history.levels[valued]  # so that row · (1, b, z) is its error
-        moments = rows.T.dot(rows)
-        moments.ravel()[:: len(moments) + 1] += ones[: len(rows)].dot(variances)
+    def _infer_people(self, histories: Sequence[History]) -> tuple[Array, Array, Array]:
+        """Return each person's posterior mean of (1, b, z), covariance of (b, z), and noise."""
+        priors, moments, counts = map(np.array, zip(*map(self._summarise, histories), strict=True))
         moments = moments.astype(float) / self.noise
-        covariance = np.linalg.inv(precision + moments[1:, 1:])
-        person = np.concatenate([[1.0], covariance.dot(precision.dot(prior) - moments[0, 1:])])
-        misfit = person.dot(moments).dot(person) + np.vdot(moments[1:, 1:], covariance)
-        return person, covariance, self.noise * (NOISE_PRIOR + misfit) / (NOISE_PRIOR + len(rows))
+        choices = np.minimum([len(history) for history in histories], MANY_CHOICES)
+        doubts = (CHOICE_PRIOR / (CHOICE_PRIOR + choices))[:, None, None]
+        precisions = np.linalg.inv(self.prior_covariance + doubts * self.choice_covariance)
+        covariances = np.linalg.inv(precisions + moments[:, 1:, 1:])
+        means = np.matvec(covariances, np.matvec(precisions, priors) - moments[:, 0, 1:])
+        people = np.column_stack([np.ones(len(means)), means])
+        errors = np.vecdot(people, np.matvec(moments, people))
+        errors += (moments[:, 1:, 1:] * covariances).sum(axis=(1, 2))
+        return people, covariances, self.noise * (NOISE_PRIOR + errors) / (NOISE_PRIOR + counts)
+
+    def _summarise(self, history: History) -> tuple[Array, Array, int]:
+        """Return a person's prior mean, M, and how many of their ratings have values.
+
+        For v = (1, b, z), vᵀ M v is the expected sum of squared errors on those ratings.
+        """
+        effects = self.choice_effects.take(history.items, axis=0, mode="clip").sum(axis=0)
+        valued = ~np.isnan(history.levels)
+        rows, variances = self._look_up(history.items[valued])
+        rows[:, 0] += self.mean - history.levels[valued]
+        moments = rows.T @ rows + np.diag(variances.sum(axis=0))
+        return self.prior_mean + effects / max(len(history), 1) ** 0.5, moments, len(rows)
 
     def _look_up(self, items: Array) -> tuple[Array, Array]:
         means, variances = self.item_means, self.item_variances

@@ -14,7 +14,7 @@ from ratings.management.base import (
     show_progress,
 )
 from ratings.models import Scale
-from recommender.engine.holdout import LIST_LENGTH
+from recommender.engine.selection.metrics import LIST_LENGTH
 from recommender.evaluation import datasets
 from recommender.evaluation.comparison import PROTOCOLS, Comparison, compare
 from recommender.evaluation.methods import OWN, Builder

@@ -5,14 +5,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from ratings.bulk import batched
 from ratings.errors import InputError
+from ratings.importing.formats.delimited import open_table
 from ratings.importing.report import Report
 from ratings.importing.rows import RATINGS
-from ratings.importing.tables import open_table
 from ratings.management.base import ReadingCommand, check_writable
 from ratings.models import Item, Rater
 from ratings.text import check_id
+from ratings.writing.bulk import batched
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.snapshot import current_snapshot

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +7,9 @@ from tqdm import tqdm
 
 from ratings.errors import InputError
 from ratings.management.base import SiteCommand
-from ratings.models import Category, Item, Rater
-from recommender.serving.everyone import recommend_briefly
-from recommender.serving.lists import Query, Recommendation, recommend
-from recommender.serving.people import Person
+from ratings.models import Category, Rater
+from recommender.engine.ranking.filters import Query
+from recommender.serving.lists import Recommendation, Recommendations, recommend_to_many
 
 HEADER = ["user", "item", "rank", "score", "title", "source"]
 DETAILS = ["because", "predicted_rating"]
@@ -43,13 +42,14 @@ class Command(SiteCommand):
             raise InputError(f"There is no user {user!r}.")
         if not keys:
             self.stderr.write("There are no users yet.")
-        if output and options["details"]:
-            self.write_csv(output, HEADER + DETAILS, _list_in_detail(keys, query))
-        elif output:
-            self.write_csv(output, HEADER, _list_briefly(keys, query))
+        details = options["details"] or not output
+        lists = zip(keys.values(), recommend_to_many(list(keys), query, details), strict=True)
+        if output:
+            tracked = tqdm(lists, total=len(keys), unit=" users", disable=None, leave=False)
+            self.write_csv(output, HEADER + DETAILS * details, _list_rows(tracked, details))
         else:
-            for key, external_id in keys.items():
-                self._print_table(external_id, recommend(Person.load(key), query).results)
+            for external_id, answer in lists:
+                self._print_table(external_id, answer.results)
 
     def _print_table(self, user: str, results: list[Recommendation]) -> None:
         self.stdout.write(f"For user {user}:" if results else f"Nothing to offer user {user}.")
@@ -61,24 +61,10 @@ class Command(SiteCommand):
             self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 
 
-def _list_briefly(raters: dict[int, str], query: Query) -> Iterator[list[object]]:
-    lists = recommend_briefly(list(raters), query)
-    items = Item.objects.values_list("pk", "external_id", "title")
-    labels = {pk: (id_, title or id_) for pk, id_, title in items}
-    for user, results in zip(_track(raters.values()), lists, strict=True):
-        known = (result for result in results if result[0] in labels)
-        for rank, (key, score, source) in enumerate(known, start=1):
-            yield [user, labels[key][0], rank, f"{score:.6g}", labels[key][1], source]
-
-
-def _list_in_detail(raters: dict[int, str], query: Query) -> Iterator[list[object]]:
-    for rater_id, user in _track(raters.items()):
-        results = recommend(Person.load(rater_id), query).results
-        for rank, (item, score, source, reasons, stars) in enumerate(results, start=1):
-            brief = [user, item.external_id, rank, f"{score:.6g}", item.title, source]
-            because = "|".join(reason.item.external_id for reason in reasons)
-            yield [*brief, because, stars and stars.rating]
-
-
-def _track(raters: Collection[Any]) -> Iterable[Any]:
-    return tqdm(raters, unit=" users", disable=None, leave=False)
+def _list_rows(lists: Iterable[tuple[str, Recommendations]], details: bool) -> Iterator[list[Any]]:
+    for user, answer in lists:
+        for rank, (item, score, source, reasons, stars) in enumerate(answer.results, start=1):
+            row: list[Any] = [user, item.external_id, rank, f"{score:.6g}", item.title, source]
+            if details:
+                row += ["|".join(r.item.external_id for r in reasons), stars and stars.rating]
+            yield row

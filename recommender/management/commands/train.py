@@ -3,9 +3,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from jobs.models import Status
+from ratings.jobs.models import Status
 from ratings.management.base import SiteCommand, show_progress
-from recommender.engine import ENGINES
+from recommender.engine.settings import ENGINES
 from recommender.models import Publication
 from recommender.training.runs import train
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ratings.management.base import SiteCommand, replacing
-from recsite.backups import describe, write_backup
+from recsite.operations.backups import describe, write_backup
 
 
 class Command(SiteCommand):

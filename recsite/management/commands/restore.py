@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from ratings.management.base import NOT_MIGRATED, SiteCommand, has_pending_migrations
-from recsite.backups import describe, restore_backup
+from recsite.operations.backups import describe, restore_backup
 
 
 class Command(SiteCommand):

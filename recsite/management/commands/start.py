@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from ratings.management.base import NOT_MIGRATED, SiteCommand, has_pending_migrations
-from recsite import processes
+from recsite.operations import processes
 
 
 class Command(SiteCommand):

@@ -16,7 +16,7 @@ from ratings.management.base import SiteCommand, has_pending_migrations
 from ratings.models import Item
 from recommender.models import Publication
 from recsite.demo.loading import load_demo
-from recsite.processes import find_free_address, run_all
+from recsite.operations.processes import find_free_address, run_all
 
 STOPPED_ON_REQUEST = (0, 130, 143, -15)
 

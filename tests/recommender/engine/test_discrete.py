@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from pgmpy.inference import VariableElimination
 
+from recommender.engine.arrays import top_k
+from recommender.engine.data.mapping import MappingTable
+from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.discrete import filling
 from recommender.engine.discrete.filling import fill, transpose
 from recommender.engine.discrete.k2 import count_family, score_family, search_parents, to_bit_sets
-from recommender.engine.discrete.learning import compile_ranker, learn_network
+from recommender.engine.discrete.learning import DiscreteLearner
 from recommender.engine.discrete.network import DiscreteNetwork
-from recommender.engine.mapping import MappingTable
-from recommender.engine.matrix import RatingMatrix
 from recommender.engine.settings import Settings
 from tests.matrices import from_dense, history, random_matrix
 
@@ -82,7 +83,7 @@ def test_k2_recovers_a_planted_structure():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_treewidth_stays_at_two_and_every_state_is_possible(seed):
-    network = learn_network(random_matrix(seed, 400, 30, 0.15), np.arange(30), Settings())
+    network = DiscreteLearner(random_matrix(seed, 400, 30, 0.15)).learn(np.arange(30), Settings())
     doubles = [(first, second) for first, second in network.parents if second >= 0]
     assert all(second in network.parents[first] for first, second in doubles)
     assert network.tables.shape == (30, 5, 5, 5) and network.tables.min() > 0
@@ -128,31 +129,34 @@ def test_posteriors_stay_finite_with_thousands_of_ratings():
 
 def two_networks():
     matrix = random_matrix(0, 400, 15, 0.2)
-    networks = [learn_network(matrix, g, Settings()) for g in (np.arange(8), np.arange(8, 15))]
-    return networks, compile_ranker(
-        networks, MappingTable.build([n.nodes for n in networks], 15), matrix, Settings()
+    networks = [
+        DiscreteLearner(matrix).learn(g, Settings()) for g in (np.arange(8), np.arange(8, 15))
+    ]
+    return networks, DiscreteLearner(matrix).build_scorer(
+        networks, MappingTable.build([n.nodes for n in networks], 15), Settings()
     )
 
 
 def test_the_network_with_most_rated_items_answers_and_the_next_continues():
     rated = history({0: 1, 8: 1, 9: 0.5})
-    items, _ = two_networks()[1].rank(rated, ~np.isin(np.arange(15), rated.items), 8, np.ones_like)
+    eligible = ~np.isin(np.arange(15), rated.items)
+    items = top_k(two_networks()[1].score([rated], eligible[None], 8)[0], 8)
     assert set(items[:5]) == set(range(10, 15)) and set(items[5:]) < set(range(1, 8))
 
 
 def test_a_contribution_is_that_ratings_effect_alone():
-    (network, _), ranker = two_networks()
+    (network, _), scorer = two_networks()
     reference = VariableElimination(network.to_pgmpy([f"n{item}" for item in network.nodes]))
 
     def chance(evidence):
         return reference.query(["n3"], evidence, show_progress=False).values[3:].sum()
 
     expected = [chance({"n0": "s5"}) - chance({}), chance({"n1": "s2"}) - chance({})]
-    assert ranker.explain(history({0: 1, 1: 0.25}), np.array([3]))[0] == pytest.approx(expected)
+    assert scorer.explain(history({0: 1, 1: 0.25}), np.array([3]))[0] == pytest.approx(expected)
 
 
 def test_purchases_are_bought_or_not():
     users, items = np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 2])
     matrix = RatingMatrix.build(users, items, np.full(5, _), np.full(5, _), 3)
-    network = learn_network(matrix, np.arange(3), Settings())
+    network = DiscreteLearner(matrix).learn(np.arange(3), Settings())
     assert network.tables[0, 0, 0] == pytest.approx([2 / 5, 3 / 5])

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recommender.engine.data.history import to_evidence
+from recommender.engine.data.mapping import MappingTable
 from recommender.engine.gaussian import statistics
-from recommender.engine.gaussian.k2 import search_parents
-from recommender.engine.gaussian.learning import compile_ranker, learn_network
-from recommender.engine.gaussian.ranker import GaussianRanker
-from recommender.engine.gaussian.selection import select_strongest
-from recommender.engine.gaussian.statistics import sum_products
-from recommender.engine.history import to_evidence
-from recommender.engine.mapping import MappingTable
+from recommender.engine.gaussian.k2 import find_largest, search_parents
+from recommender.engine.gaussian.learning import GaussianLearner
+from recommender.engine.gaussian.scorer import GaussianScorer
+from recommender.engine.gaussian.statistics import PairStatistics
+from recommender.engine.ranking.order import order_items
 from recommender.engine.settings import Settings
 from tests.matrices import from_dense, history, random_matrix
 
@@ -26,14 +26,19 @@ def apply_links(network, observed):
     return means
 
 
+def score(scorer, own):
+    size = len(scorer.gains)
+    return scorer.score([own], np.ones((1, size), bool), size)[0]
+
+
 def compile_networks(networks, matrix, settings):
     mapping = MappingTable.build([network.members for network in networks], matrix.item_count)
-    return compile_ranker(networks, mapping, matrix, settings)
+    return GaussianLearner(matrix).build_scorer(networks, mapping, settings)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_posteriors_match_pgmpy(seed):
-    network = learn_network(random_matrix(seed), np.arange(8), Settings(ridge=1))
+    network = GaussianLearner(random_matrix(seed)).learn(np.arange(8), Settings(ridge=1))
     names = [f"n{item}" for item in network.nodes]
     reference = network.to_pgmpy(names)
     levels = np.random.default_rng(seed).random(len(names))
@@ -100,27 +105,34 @@ def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
             follows[i, j] += 0.8 * near * x * y * np.sign(q - p)
     nodes = matrix.by_popularity(np.array([9, 2, 14, 5, 0]))
 
-    for found, sums in zip(sum_products(matrix, nodes), (expected, follows), strict=True):
+    for found, sums in zip(
+        PairStatistics(matrix).sum_products(nodes), (expected, follows), strict=True
+    ):
         assert found == pytest.approx((sums * (people >= 3))[np.ix_(nodes, nodes)], abs=1e-4)
     assert np.linalg.eigvalsh(expected).min() >= 0 or horizon < 48
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_ranker_averages_the_networks_and_its_terms_sum_to_the_score(seed):
-    matrix, settings = random_matrix(seed), Settings(ridge=1, drift=0, fame=0, taste_weight=0)
-    networks = [learn_network(matrix, g, settings) for g in (np.arange(10), np.arange(6, 15))]
-    ranker = compile_networks(networks, matrix, settings)
+def test_the_scorer_averages_the_networks_and_its_terms_sum_to_the_score(seed):
+    matrix, settings = (
+        random_matrix(seed),
+        Settings(ridge=1, drift=0, popularity_exponent=0, taste_weight=0),
+    )
+    networks = [
+        GaussianLearner(matrix).learn(g, settings) for g in (np.arange(10), np.arange(6, 15))
+    ]
+    scorer = compile_networks(networks, matrix, settings)
     own = matrix.history(3).select(matrix.history(3).levels >= 0.5)
     evidence = np.zeros(15)
-    evidence[own.items] = ranker.weigh(own)
+    evidence[own.items] = scorer.weigh(own)
     posteriors = np.full((2, 15), np.nan)
     for row, network in zip(posteriors, networks, strict=True):
         row[network.members] = apply_links(network, evidence[network.nodes])[network.members]
 
-    items, scores = ranker.rank(own, np.ones(15, bool), 15, np.ones_like)
+    items, scores = np.arange(15), score(scorer, own)
 
     assert scores == pytest.approx(np.nanmean(posteriors, axis=0)[items], abs=1e-5)
-    assert ranker.explain(own, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
+    assert scorer.explain(own, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -128,8 +140,7 @@ def test_selection_equals_sorting_even_with_ties(seed):
     rng = np.random.default_rng(seed)
     for room in (1, 7, 50, 200):
         values = rng.integers(0, 3 ** (seed + 1), 100).astype(np.float32)
-        chosen = np.empty(room + 1, np.uint32)
-        found = chosen[: select_strongest(values, chosen)]
+        found = find_largest(values, room)
         assert len(set(found)) == len(found)
         assert sorted(values[found]) == sorted(values[values > 0])[-room:]
 
@@ -138,20 +149,24 @@ def test_drift_prefers_the_sequel_to_the_prequel():
     levels = np.full((40, 4), np.nan)
     levels[:20, :3], levels[20:, 3] = 1, 1
     matrix = from_dense(levels, times=np.tile(np.arange(4.0), (40, 1)))
-    ranker = compile_networks([learn_network(matrix, np.arange(4), Settings())], matrix, Settings())
-    items, _ = ranker.rank(history({1: 1}), np.array([1, 0, 1, 1], bool), 1, np.ones_like)
-    assert items.tolist() == [2]
+    scorer = compile_networks(
+        [GaussianLearner(matrix).learn(np.arange(4), Settings())], matrix, Settings()
+    )
+    prequel, _, sequel, unrelated = score(scorer, history({1: 1}))
+    assert sequel > max(prequel, unrelated, 0)
 
 
 def test_drift_is_the_precision_times_the_sums_of_what_follows():
     size = 150
     matrix = random_matrix(0, items=size)
-    network = learn_network(matrix, np.arange(size), Settings())
+    network = GaussianLearner(matrix).learn(np.arange(size), Settings())
     parents, children, weights = network.list_edges()
     factor = np.eye(size)
     factor[children, parents] = -weights
     precision = factor.T / (network.variances * 60) @ factor
-    expected = precision @ sum_products(matrix, network.nodes)[1] * (1 - np.eye(size))
+    expected = (
+        precision @ PairStatistics(matrix).sum_products(network.nodes)[1] * (1 - np.eye(size))
+    )
 
     found, kept = np.zeros((size, size)), network.member_links
     np.add.at(found, (kept.sources[:, None], kept.targets), kept.weights[1])
@@ -159,37 +174,33 @@ def test_drift_is_the_precision_times_the_sums_of_what_follows():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("harshness", "rated"), [(0.3, 25), (20, 25), (1, 4000)])
-@pytest.mark.parametrize("cached", [400, 80_000])
-def test_lists_equal_those_of_scoring_every_item(seed, harshness, rated, cached, monkeypatch):
-    monkeypatch.setattr("recommender.engine.gaussian.ranker.CACHED_TASTES", cached)
+@pytest.mark.parametrize("rated", [25, 4000])
+def test_lists_equal_those_of_a_dense_linear_map(seed, rated):
     rng, size = np.random.default_rng(seed), 5000
     targets = rng.integers(size, size=(size, 30), dtype=np.int32)
     weights, tastes = (rng.normal(0, 1, (size, n)).astype(np.float32) for n in (30, 4))
-    ranker = GaussianRanker(targets, weights, tastes, rng.random(size, np.float32), memory=5)
+    scorer = GaussianScorer(targets, weights, tastes, rng.random(size, np.float32), 5)
     own = history({item: rng.integers(5) / 4 for item in rng.choice(size, rated)})
-    discounts = rng.random(size).clip(0.5) ** harshness
-    terms = tastes @ tastes[own.items].T * ranker.gains[:, None]
+    terms = tastes @ tastes[own.items].T * scorer.gains[:, None]
     for column, item in zip(terms.T, own.items, strict=True):
         np.add.at(column, targets[item], weights[item])
-    terms *= ranker.weigh(own)
+    terms *= scorer.weigh(own)
     disliked = own.levels < 0.4
     scores = terms[:, ~disliked].sum(axis=1) + terms[:, disliked].sum(axis=1).clip(max=0)
-
     for share, count in itertools.product((1, 0.01, 0), (1, 10, 300)):
         eligible = rng.random(size) < share
-        expected = scores * discounts * eligible
-        items, found = ranker.rank(own, eligible, count, discounts.take)
+        expected = scores * eligible
+        items, found, _ = order_items(score(scorer, own), eligible, count)
         assert found == pytest.approx(
             sorted(expected[expected > 0])[::-1][:count], rel=1e-3, abs=1e-6
         )
         assert found == pytest.approx(expected[items], rel=1e-3, abs=1e-6)
-        np.testing.assert_allclose(ranker.explain(own, items), terms[items], atol=1e-5)
+        np.testing.assert_allclose(scorer.explain(own, items), terms[items], atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_networks_stay_proper_when_half_the_pairs_are_left_out(seed):
     matrix = random_matrix(seed, users=30, items=400, density=0.3)
     members = np.flatnonzero(matrix.is_common)
-    network = learn_network(matrix, members, Settings(ridge=0))
+    network = GaussianLearner(matrix).learn(members, Settings(ridge=0))
     assert network.variances.min() > 0 and np.isfinite(network.member_links.weights).all()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from recommender.engine.history import is_liked
+from recommender.engine.data.history import is_liked
 from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
 from tests.matrices import from_dense, history

@@ -2,7 +2,8 @@
 
 import pytest
 
-from recommender.serving.lists import Query, recommend
+from recommender.engine.ranking.filters import Query
+from recommender.serving.lists import recommend
 from recommender.training.runs import train
 from tests.club import ids, person
 

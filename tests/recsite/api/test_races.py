@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from ratings.catalogue import store_items
 from ratings.models import Item, Rater, Rating, Scale
+from ratings.writing.catalogue import store_items
 from tests.club import key
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -1,1 +1,0 @@
-"""Background jobs whose database row is the truth; a Celery message is only a prompt."""

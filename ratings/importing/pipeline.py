@@ -1,0 +1,137 @@
+"""Imports read and check a whole file first, so a bad file changes nothing.
+
+They then store it in short transactions, so that the site's other writers never wait for long.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from django.db import transaction
+
+from ratings.importing.formats.delimited import Source, Table, open_table
+from ratings.importing.movielens import Dataset
+from ratings.importing.report import Report
+from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
+from ratings.models import Scale
+from ratings.writing.bulk import batched
+from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, store_items
+from ratings.writing.counts import Counts
+from ratings.writing.merging import Batch, RatingRow, stage
+from ratings.writing.opinions import is_scale_fixed
+from ratings.writing.transactions import changing, split_into_turns
+
+T = TypeVar("T")
+
+
+class ScaleChangedError(Exception):
+    """Rows were converted to a scale that the site does not have, and can no longer be given."""
+
+
+def import_items(source: Source, report: Report) -> None:
+    table = open_table(source, ITEMS)
+    store_item_records(_validate_items(table, item_parser(table), report), report)
+
+
+def import_ratings(source: Source, scale: Scale | None, report: Report) -> None:
+    table = open_table(source, RATINGS)
+    _import_rated(table, scale or find_scale(table), (), report)
+
+
+def import_dataset(dataset: Dataset, report: Report) -> None:
+    records = _validate_items(dataset.items, dataset.parse_item, report)
+    _import_rated(dataset.ratings, dataset.scale, records, report)
+
+
+def store_item_records(records: Iterable[ItemRecord], report: Report) -> None:
+    _store_in_turns("items", batched(records, BATCH_ITEMS), store_items, report)
+
+
+def store_rating_rows(
+    read: Callable[[Scale], Iterable[RatingRow]],
+    items: Iterable[ItemRecord],
+    report: Report,
+    proposed: Scale | None = None,
+    create_items: bool = True,
+) -> Scale:
+    """Store the items, and the rows that `read` gives for a scale. Return that scale.
+
+    The site takes the proposed scale if it has no rating yet. Someone may give the first one
+    while the file is being read, so it may have to be read again for another scale.
+    """
+    items = iter(items)  # stored once, however often the ratings are read
+    while True:
+        scale = proposed if proposed and not is_scale_fixed() else Scale.load()
+        before = [*report.notes], [*report.rejections], report.rejected
+
+        def merge(batch: Batch, scale: Scale = scale) -> Counts:
+            _require_scale(scale, may_set=scale is proposed)
+            return batch.merge(create_items)
+
+        try:
+            with stage(read(scale)) as batches:
+                store_item_records(items, report)
+                _store_in_turns("ratings", batches, merge, report)
+            return scale
+        except ScaleChangedError:
+            report.notes, report.rejections, report.rejected = before
+            report.counts.pop("ratings", None)
+
+
+def _validate_items(
+    table: Table, parse: Callable[[list[str]], ItemRecord], report: Report
+) -> Iterator[ItemRecord]:
+    """Read the file once to check it, and return a second reading of its good rows."""
+    row_counts = Counter(record["external_id"] for record in report.read(table, parse))
+    if repeated := sum(count > 1 for count in row_counts.values()):
+        report.notes.append(
+            f"Items with several rows: {repeated:,}. Their categories and aliases were joined; "
+            "in other columns the last value that is not blank counts."
+        )
+    return _join_repeats(Report(skip_invalid=True).read(table, parse), row_counts)
+
+
+def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> Iterator[ItemRecord]:
+    """Yield one record an item. A database's export often has a row for each category."""
+    unfinished: dict[str, ItemRecord] = {}
+    for record in records:
+        id_ = record["external_id"]
+        joined = unfinished.setdefault(id_, {})
+        for key, value in record.items():
+            if isinstance(value, list):
+                joined.setdefault(key, []).extend(value)
+            elif value or key not in joined:
+                joined[key] = value
+        row_counts[id_] -= 1
+        if row_counts[id_] <= 0:
+            yield unfinished.pop(id_)
+
+
+def _import_rated(
+    table: Table, declared: Scale | None, items: Iterable[ItemRecord], report: Report
+) -> None:
+    given = declared or Scale.load()
+    site = store_rating_rows(
+        lambda site: report.read(table, rating_parser(table, given, site)), items, report, declared
+    )
+    if str(given) != str(site):
+        report.notes.append(f"Ratings are converted from {given} to the site's {site}.")
+
+
+def _require_scale(scale: Scale, may_set: bool) -> None:
+    if scale.notation != Scale.load().notation:
+        if not may_set or is_scale_fixed():
+            raise ScaleChangedError
+        scale.save()
+
+
+def _store_in_turns(
+    kind: str, batches: Iterable[T], store: Callable[[T], Counts], report: Report
+) -> None:
+    for turn in split_into_turns(batches):
+        with transaction.atomic():
+            with changing():
+                report.on_turn()
+                counts = sum(map(store, turn), report.counts.get(kind, Counts()))
+            transaction.set_rollback(report.dry_run)
+        report.counts[kind] = counts

@@ -1,0 +1,136 @@
+"""The one way in which items and categories change in bulk, for the API, admin and importers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from ratings.errors import InputError
+from ratings.models import Alias, Category, Item
+from ratings.text import check_id
+from ratings.writing.bulk import batched, create_missing
+from ratings.writing.counts import Counts
+from ratings.writing.transactions import changing
+
+# "external_id", and any of FIELDS, "categories" and "aliases". What is omitted stays as it is.
+ItemRecord = dict[str, Any]
+
+FIELDS = ["title", "year", "creator", "description", "url", "image_url", "hidden"]
+BATCH_ITEMS = 900
+Membership = Item.categories.through
+
+
+def check_item(record: ItemRecord) -> ItemRecord:
+    """Hold a record to the rules of the models' fields."""
+    check_id(record["external_id"], "item")
+    checks = [(name, Item._meta.get_field(name), record[name]) for name in FIELDS if name in record]
+    for key, model in (("categories", Category), ("aliases", Alias)):
+        checks += [(key, model._meta.get_field("name"), name) for name in record.get(key, ())]
+    for name, field, value in checks:
+        if isinstance(value, str) and "\0" in value:
+            raise InputError(f"{name}: contains a NUL character")
+        try:
+            field.run_validators(value)  # type: ignore[union-attr]
+        except ValidationError as error:
+            raise InputError(f"{name}: {' '.join(error.messages)}") from None
+    return record
+
+
+@changing()
+def store_items(records: Iterable[ItemRecord]) -> Counts:
+    """Create or update items from validated records, all or none."""
+    counts = Counts()
+    for batch in batched(records, BATCH_ITEMS):
+        wanted: dict[str, ItemRecord] = defaultdict(dict)
+        for record in batch:
+            wanted[record["external_id"]].update(record)
+        created, changed = _store_batch(wanted)
+        counts.created += len(created)
+        counts.updated += len(changed - created)
+        counts.unchanged += len(batch) - len(changed | created)
+    return counts
+
+
+@changing()
+def delete_from_catalogue(rows: QuerySet[Item] | QuerySet[Category]) -> None:
+    rows.delete()
+
+
+@changing()
+def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
+    return items.exclude(hidden=hidden).update(hidden=hidden)
+
+
+@changing()
+def assign(category: Category, item_ids: Iterable[int]) -> None:
+    rows = [Membership(category_id=category.pk, item_id=item_id) for item_id in item_ids]
+    Membership.objects.bulk_create(rows, batch_size=5000, ignore_conflicts=True)
+
+
+@changing()
+def unassign(category: Category, items: QuerySet[Item]) -> None:
+    Membership.objects.filter(category=category, item__in=items.values("pk")).delete()
+
+
+@changing()
+def rename_category(category: Category, name: str) -> None:
+    Category.objects.filter(pk=category.pk).exclude(name=name).update(name=name)
+
+
+@changing()
+def merge_categories(categories: Sequence[Category], into: Category) -> None:
+    others = [category.pk for category in categories if category != into]
+    assign(into, Membership.objects.filter(category__in=others).values_list("item_id", flat=True))
+    delete_from_catalogue(Category.objects.filter(pk__in=others))
+
+
+def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
+    """Return the keys of the items that were created, and of those that changed."""
+    items = Item.objects.in_bulk(wanted, field_name="external_id")
+    known = set(items)
+    dirty = []
+    for external_id, record in wanted.items():
+        item = items.setdefault(external_id, Item(external_id=external_id))
+        values = {name: record[name] for name in FIELDS if name in record}
+        if item.pk is None or any(getattr(item, name) != values[name] for name in values):
+            vars(item).update(values)  # with its key, or the upsert would use up a new one
+            item.refresh_search_key()
+            dirty.append(item)
+    Item.objects.bulk_create(
+        dirty,
+        update_conflicts=True,
+        unique_fields=["external_id"],
+        update_fields=[*FIELDS, "search_key"],
+    )
+
+    def lists_of(key: str) -> dict[int, list[str]]:
+        return {items[id_].pk: record[key] for id_, record in wanted.items() if key in record}
+
+    changed = {item.pk for item in dirty}
+    changed |= _replace_links(Membership, "category_id", _to_category_ids(lists_of("categories")))
+    changed |= _replace_links(Alias, "name", lists_of("aliases"))
+    return {item.pk for item in dirty if item.external_id not in known}, changed
+
+
+def _to_category_ids(names_by_item: Mapping[int, list[str]]) -> dict[int, list[int]]:
+    names = {name for names in names_by_item.values() for name in names}
+    create_missing(Category, "name", list(names))
+    categories = Category.objects.in_bulk(names, field_name="name")
+    return {
+        item_id: [categories[name].pk for name in names] for item_id, names in names_by_item.items()
+    }
+
+
+def _replace_links(model: Any, column: str, wanted: Mapping[int, list[Any]]) -> set[int]:
+    """Make each item's rows of the model hold just these values; return the items that changed."""
+    rows = model.objects.filter(item_id__in=wanted).values_list("item_id", column, "pk")
+    stored = {(item_id, value): pk for item_id, value, pk in rows}
+    pairs = {(item_id, value) for item_id, values in wanted.items() for value in values}
+    model.objects.filter(pk__in=[stored[pair] for pair in stored.keys() - pairs]).delete()
+    model.objects.bulk_create(
+        [model(item_id=id_, **{column: value}) for id_, value in sorted(pairs - stored.keys())],
+        ignore_conflicts=True,
+    )
+    return {item_id for item_id, _ in pairs ^ stored.keys()}

@@ -1,0 +1,43 @@
+"""Delete people, with everything that shows that they were here."""
+
+from typing import Any
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import QuerySet
+
+from ratings.models import Item, Rater, Rating, Upload
+from ratings.writing.bulk import batched
+from ratings.writing.transactions import changing
+
+ERASED = "(deleted)"
+
+
+@changing()
+def erase_raters(raters: QuerySet[Rater]) -> None:
+    """An account that a rater belongs to stays, and starts afresh."""
+    for accounts in batched(raters.exclude(account=None).values_list("account", flat=True), 900):
+        Upload.objects.filter(kind=Upload.Kind.HISTORY, owner__in=accounts).delete()
+    raters.delete()
+    Item.objects.left_by_uploads().delete()
+    anonymise_admin_history()
+
+
+@changing()
+def erase_accounts(accounts: QuerySet[User]) -> None:
+    erase_raters(Rater.objects.filter(account__in=accounts))
+    accounts.delete()
+    anonymise_admin_history()
+
+
+def anonymise_admin_history() -> None:
+    """Take the names of deleted accounts, raters and ratings out of the admin's history."""
+    model: Any
+    for model in (User, Rater, Rating):
+        kind = ContentType.objects.get_for_model(model)
+        named = LogEntry.objects.filter(content_type=kind).exclude(object_repr=ERASED)
+        for batch in batched(set(named.values_list("object_id", flat=True)), 900):
+            existing = model.objects.filter(pk__in=batch).values_list("pk", flat=True)
+            if gone := set(batch) - set(map(str, existing)):
+                named.filter(object_id__in=gone).update(object_repr=ERASED)

@@ -1,0 +1,87 @@
+"""Changes to opinions, for pages, the API and the admin alike."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from django.db.models import QuerySet
+
+from ratings.errors import InputError
+from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from ratings.writing.counts import Counts
+from ratings.writing.merging import RatingRow, stage
+from ratings.writing.transactions import changing
+
+CLOCK_TOLERANCE = 60  # seconds by which a client's clock may run ahead of ours
+EARLIEST_TIME = -2208988800  # the start of 1900
+
+
+def read_clock() -> float:
+    return round(time.time(), 6)  # whole microseconds survive an export
+
+
+def read_epoch(number: float) -> float:
+    """Unix time in seconds or in milliseconds: since 1973, their ranges do not overlap."""
+    return check_time(round(number / 1000 if abs(number) >= 1e11 else number, 6))
+
+
+def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
+    if timestamp > time.time():
+        if timestamp > time.time() + tolerance:
+            raise InputError("the time is in the future")
+        return read_clock()  # or it would outrank what the person says next
+    if not timestamp >= EARLIEST_TIME:
+        raise InputError("the time is before 1900")
+    return timestamp
+
+
+def store_ratings(rows: Iterable[RatingRow]) -> Counts:
+    """Store validated rows, all or none."""
+    with stage(rows) as batches, changing(shared=True):
+        return sum((batch.merge() for batch in batches), Counts())
+
+
+@changing(shared=True)
+def rate(*, rater: Rater, item: Item, value: float | None) -> None:
+    if value is not None:
+        Scale.load().validate(value)
+    store_ratings([(rater.external_id, item.external_id, value, read_clock())])
+
+
+@changing(shared=True)
+def erase(rows: QuerySet[Rating] | QuerySet[Dismissal]) -> None:
+    rows.delete()
+
+
+@changing(shared=True)
+def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) -> None:
+    """Go back to an earlier value and time, or to no rating, whatever has come since."""
+    erase(rater.ratings.filter(item=item))
+    if said:
+        store_ratings([(rater.external_id, item.external_id, said[0], said[1])])
+
+
+@changing(shared=True)
+def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
+    """Each pair is a rater's key and an item's."""
+    theirs = Dismissal.objects.filter(rater__in={rater_id for rater_id, _ in pairs})
+    new = sorted(set(pairs) - set(theirs.values_list("rater", "item")))
+    rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in new]
+    Dismissal.objects.bulk_create(rows, ignore_conflicts=True)
+    return Counts(created=len(new), unchanged=len(pairs) - len(new))
+
+
+@changing()
+def link_account(rater: Rater, account_id: int | None) -> None:
+    """Give an account a rater's history. What it rated under its own made-up id comes along."""
+    previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
+    if previous and previous.is_made_for_account:
+        rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
+        store_ratings([(rater.external_id, *row) for row in rows])
+        dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
+        previous.delete()
+    Rater.objects.filter(pk=rater.pk).update(account=account_id)
+
+
+def is_scale_fixed() -> bool:
+    """The scale's ends can move only until the first rating with a value is stored."""
+    return Rating.objects.valued().exists()

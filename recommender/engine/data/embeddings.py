@@ -1,0 +1,45 @@
+"""Low-rank item embeddings, from truncated SVDs of the rating matrix."""
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse import sparray
+
+from recommender.engine.arrays import Array
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.data.privacy import PEOPLE_PER_TASTE
+
+AUDIENCE_RANK = 16
+POWER_ITERATIONS = 4
+
+
+def learn_tastes(matrix: RatingMatrix, rank: int) -> Array:
+    """Return T, (items, rank), such that x T Tᵀ √counts is a history x smoothed to that rank."""
+    damping = matrix.counts.clip(1).astype(np.float32) ** -0.25  # or popular items would dominate
+    damping *= matrix.is_common
+    damped = matrix.to_sparse(matrix.strengths.data * damping[matrix.items])
+    rank = min(rank, matrix.user_count // PEOPLE_PER_TASTE)
+    return find_singular_vectors(damped, rank) * damping[:, None]
+
+
+def learn_audiences(matrix: RatingMatrix) -> Array:
+    """Return (items, rank) unit vectors, which are close for items that the same people rate."""
+    degrees = matrix.counts[matrix.items] * np.diff(matrix.starts)[matrix.users]
+    normalised = matrix.to_sparse((degrees**-0.5).astype(np.float32))
+    vectors = normalised.T @ (normalised @ find_singular_vectors(normalised, AUDIENCE_RANK))
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
+def find_singular_vectors(matrix: sparray, rank: int) -> Array:
+    """Return the leading right singular vectors, as (columns, rank), by randomised SVD.
+
+    SciPy's solvers refuse small or deficient matrices, and scikit-learn takes a second to import.
+    """
+    size = min(rank + 8, *matrix.shape)
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], size), np.float32)
+    for _ in range(POWER_ITERATIONS):
+        # LU keeps the vectors from all converging on the first.
+        basis = linalg.lu(matrix.T @ (matrix @ basis), permute_l=True)[0]
+    basis = linalg.qr(basis, mode="economic")[0]
+    image = matrix @ basis
+    rotation = np.linalg.eigh(image.T @ image)[1]
+    return basis @ rotation[:, ::-1][:, :rank]

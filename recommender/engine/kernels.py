@@ -1,0 +1,46 @@
+"""numba's compiler, with a cache on disk that is never stale and never required.
+
+numba notices a change only in a function's own file, so it would go on using a caller that was
+compiled against an old callee. Each version of the engine's source therefore has its own folder.
+"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import config
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ENGINE = Path(__file__).parent
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """Compile a function to machine code that releases the GIL. The options are `numba.njit`'s."""
+    if folder := _find_cache_folder():
+        vars(config)["CACHE_DIR"] = str(folder)
+    return numba.njit(cache=bool(folder), nogil=True, **options)
+
+
+@cache
+def _find_cache_folder() -> Path | None:
+    """The first that can be written, or None: each process then compiles for itself."""
+    source = b"".join(path.read_bytes() for path in sorted(ENGINE.rglob("*.py")))
+    name = f"recsite-{hashlib.sha256(source).hexdigest()[:16]}"
+    users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for parent in filter(
+        None, [os.environ.get("NUMBA_CACHE_DIR"), ENGINE / "__pycache__", users_cache]
+    ):
+        folder = Path(parent, name)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return None

@@ -1,0 +1,1 @@
+"""Model selection: hold ratings out, measure lists against them, and choose settings."""

@@ -1,0 +1,36 @@
+"""Decide which settings a site's model is trained with, and whether it beats popularity."""
+
+from dataclasses import dataclass, replace
+
+from recommender.engine.model import Model
+from recommender.engine.selection.metrics import LIST_LENGTH, is_ahead
+from recommender.engine.selection.tuning import tune
+from recommender.engine.selection.validation import Validation
+from recommender.engine.settings import Settings
+from recommender.engine.training import Training
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    trusted: bool = True  # false if it is clearly worse than popularity
+    validation_users: int = 0  # none if the site is too small to validate
+    ndcg: float | None = None
+    popularity_ndcg: float | None = None
+
+
+def make_plan(training: Training, settings: Settings, retune: bool) -> Plan:
+    """Only the default engine is tuned or distrusted: an operator who chose the other gets it."""
+    is_default = training.engine == "gaussian"
+    if not is_default:
+        settings = replace(settings, like_exponent=0)  # the paper ranks by the posterior alone
+    validation = Validation.prepare(training)
+    if validation is None:
+        return Plan(settings)
+    if is_default and retune:
+        settings = tune(validation, settings)
+    baseline = replace(Model.from_popularity(validation.training.popularity), trusted=False)
+    ours = validation.score(validation.training.fit(settings), LIST_LENGTH)
+    theirs = validation.score(baseline, LIST_LENGTH)
+    trusted = not (is_default and is_ahead(theirs, ours, standard_errors=2))
+    return Plan(settings, trusted, len(ours), float(ours.mean()), float(theirs.mean()))

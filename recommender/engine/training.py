@@ -1,0 +1,84 @@
+"""The recipe for a model: group the items, learn a network for each group, and put them together.
+
+`Training.fit` does it all in one process, for validation and `evaluate`. A site's run shares the
+same parts out among its workers, and hands their results to the same `fit`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from recommender.engine.arrays import Array, map_in_threads
+from recommender.engine.data.embeddings import learn_audiences
+from recommender.engine.data.history import is_liked
+from recommender.engine.data.mapping import MappingTable
+from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.data.popularity import score_popularity
+from recommender.engine.discrete.learning import DiscreteLearner
+from recommender.engine.gaussian.learning import GaussianLearner
+from recommender.engine.grouping import group_items
+from recommender.engine.model import Model
+from recommender.engine.settings import Settings
+from recommender.engine.stars.learning import learn_stars
+from recommender.engine.stars.model import StarModel
+
+LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
+    "gaussian": GaussianLearner,
+    "discrete": DiscreteLearner,
+}
+
+
+class Training:
+    """`groups` and `stars` are worked out when first used, unless they have been assigned."""
+
+    def __init__(self, engine: str, matrix: RatingMatrix, categories: Sequence[Array]) -> None:
+        self.engine, self.matrix, self.categories = engine, matrix, categories
+        self.learner = LEARNERS[engine](matrix)
+
+    @cached_property
+    def groups(self) -> list[Array]:
+        """The members of each network."""
+        return [group.members for group in group_items(self.matrix, self.categories)]
+
+    @cached_property
+    def stars(self) -> StarModel | None:
+        return learn_stars(self.matrix)
+
+    @cached_property
+    def mapping(self) -> MappingTable:
+        return MappingTable.build(self.groups, self.matrix.item_count)
+
+    @cached_property
+    def popularity(self) -> Array:
+        return score_popularity(self.matrix.items, self.matrix.levels, 1, self.matrix.item_count)
+
+    def learn_networks(self, settings: Settings) -> Iterator[Any]:
+        return map_in_threads(lambda group: self.learner.learn(group, settings), self.groups)
+
+    def fit(
+        self, settings: Settings, trusted: bool = True, networks: Iterable[Any] | None = None
+    ) -> Model:
+        """The groups' networks are learned here unless they are given. Each is read only once."""
+        if not self.groups:
+            return Model(self.popularity, self.mapping, stars=self.stars)
+        networks = networks or self.learn_networks(settings)
+        return Model(
+            popularity=self.popularity,
+            mapping=self.mapping,
+            scorer=self.learner.build_scorer(networks, self.mapping, settings),
+            trusted=trusted,
+            stars=self.stars,
+            like_exponent=settings.like_exponent,
+            informativeness=_score_informativeness(self.matrix),
+            audiences=learn_audiences(self.matrix),
+        )
+
+
+def _score_informativeness(matrix: RatingMatrix) -> Array:
+    """An item's number of raters, times how evenly they split between liking it and not."""
+    likes = np.bincount(matrix.items, is_liked(matrix.levels), matrix.item_count)
+    usual_share = (likes.sum() + 1) / (len(matrix) + 1)
+    shares = (likes + 5 * usual_share) / (matrix.counts + 5)
+    return (matrix.counts * (0.1 + shares * (1 - shares)) * matrix.is_common).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Running a site: configuration, the launcher, monitoring and backups."""

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.checks import Error
+from django.db import connection
+
+from recsite.operations import data_folder
+
+
+def check_data_folder(**kwargs: Any) -> list[Error]:
+    if not data_folder.is_needed() or (settings.DATA_DIR.is_dir() and data_folder.has_secret_key()):
+        return []
+    lack = "has no secret key" if settings.DATA_DIR.is_dir() else "is missing"
+    hint = (
+        "Run `migrate` to create it, or point RECSITE_DATA_DIR at yours. To do without one, set "
+        "DATABASE_URL, REDIS_URL and RECSITE_SECRET_KEY."
+    )
+    return [Error(f"The data folder {settings.DATA_DIR} {lack}.", hint, id="recsite.E001")]
+
+
+def check_sqlite_version(**kwargs: Any) -> list[Error]:
+    """An older one does not return the keys of new rows, so new items would lose their links."""
+    if connection.vendor != "sqlite" or connection.get_database_version() >= (3, 35):
+        return []
+    found = ".".join(map(str, connection.get_database_version()))
+    hint = "Use a Python with a newer SQLite, or set DATABASE_URL to use PostgreSQL."
+    return [Error(f"SQLite 3.35 or later is needed, and this is {found}.", hint, id="recsite.E002")]
