@@ -1,4 +1,4 @@
-"""`import_ratings` and `recommend --all` on a million ratings, beside the bare minimum."""
+"""`import_ratings`, `train` and `recommend --all` on a million ratings, beside the bare minimum."""
 
 import csv
 import sqlite3
@@ -35,7 +35,8 @@ def run(folder: Path) -> None:
 
 
 def compare(name: str, data: Data) -> None:
-    als = peers.fit_als(peers.to_csr(data.matrix))
+    ratings = peers.to_csr(data.matrix)
+    als, als_seconds = peers.fit_als(ratings), time_once(peers.fit_als, ratings)
     for setup in ("SQLite", "PostgreSQL"):
         with open_site(data, production=setup == "PostgreSQL") as site:
             site.manage("import_items", site.folder / "items.csv")
@@ -44,7 +45,9 @@ def compare(name: str, data: Data) -> None:
             site.manage("import_items", site.folder / "items.csv")
             ours, _ = run_command(site, "import_ratings", site.folder / "ratings.csv")
             report(f"import_ratings, {name}, {setup}", ours, "bulk load and merge", theirs)
-            site.manage("train")
+            for which in ("train, the first time", "train again"):
+                ours, _ = run_command(site, "train")
+                report(f"{which}, {name}, {setup}", ours, "one fit of ALS", als_seconds)
             ours, _ = run_command(site, "recommend", "--all", "--output", site.folder / "lists.csv")
             theirs = time_once(recommend_by_als, site, als)
             report(

@@ -54,6 +54,9 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return [] if is_superuser(request) else PRIVILEGES
 
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return super().has_module_permission(request) or self._may_reset(request)
+
     def has_view_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return super().has_view_permission(request, obj) or self._may_reset(request)
 

@@ -57,10 +57,11 @@ class FingerprintedForm(forms.ModelForm):
 
     @property
     def fingerprint(self) -> str:
-        stored = {name: self.initial.get(name) for name in self.fields.keys() - {"last_login"}}
-        for name, value in stored.items():
-            if isinstance(value, list):
-                stored[name] = sorted(row.pk for row in value)
+        stored = {
+            name: sorted(map(str, value)) if isinstance(value, list) else value
+            for name, value in self.initial.items()
+            if name != "last_login"
+        }
         return hashlib.sha256(repr(sorted(stored.items())).encode()).hexdigest()
 
     def clean(self) -> Any:

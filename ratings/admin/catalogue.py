@@ -60,6 +60,11 @@ class AliasInline(admin.TabularInline):
 class ItemForm(forms.ModelForm):
     external_id = forms.CharField(label="Id", max_length=200, strip=False)  # ids are exact
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:  # the page shows these too, so they count towards its fingerprint
+            self.initial["aliases"] = list(self.instance.aliases.all())
+
 
 @admin.register(Item)
 class ItemAdmin(BulkDeletingAdmin):

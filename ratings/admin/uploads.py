@@ -91,6 +91,7 @@ class UploadAdmin(admin.ModelAdmin):
         form = UploadForm(request)
         if form.is_valid():
             options = form.cleaned_data
+            options["may_set_scale"] = request.user.has_perm("ratings.change_scale")
             upload = request_import(options.pop("file"), options.pop("kind"), request.user, options)
             return redirect("admin:ratings_upload_change", upload.pk)
         return render_page(self, request, "admin/ratings/upload.html", "Import a file", form=form)

@@ -61,7 +61,9 @@ def store_rating_rows(
     """
     items = iter(items)  # stored once, however often the ratings are read
     while True:
-        scale = proposed if proposed and not is_scale_fixed() else Scale.load()
+        scale = (
+            proposed if proposed and report.may_set_scale and not is_scale_fixed() else Scale.load()
+        )
         before = [*report.notes], [*report.rejections], report.rejected
 
         def merge(batch: Batch, scale: Scale = scale) -> Counts:

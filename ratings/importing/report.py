@@ -28,6 +28,7 @@ class Report:
 
     skip_invalid: bool = False
     dry_run: bool = False
+    may_set_scale: bool = True  # if the site has no rating yet
     on_turn: Callable[[], object] = lambda: None  # called in each transaction that stores rows
     name_row: Callable[[Conflict], str] = lambda row: f"User {row.user!r}, item {row.item!r}"
     counts: dict[str, Counts] = field(default_factory=dict)

@@ -63,6 +63,7 @@ def perform(upload_id: int) -> None:
     report = Report(
         skip_invalid=upload.options.get("skip_invalid", False),
         dry_run=upload.options.get("dry_run", False),
+        may_set_scale=upload.options.get("may_set_scale", True),
         on_turn=partial(renew_lease, upload, report=PARTLY_STORED),
     )
     with attempting(upload):

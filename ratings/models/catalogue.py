@@ -61,13 +61,13 @@ class ItemQuerySet(IdentifiedQuerySet["Item"]):
     def visible(self) -> Self:
         return self.filter(hidden=False)
 
-    def left_by_uploads(self) -> Self:
-        """Items that uploads added, that nobody rates now and that staff have not described."""
+    def added_by_uploads(self) -> Self:
+        """Items that people's uploaded histories added, and that staff have not described since."""
         added = self.filter(
             external_id__startswith=UPLOAD_PREFIX,
             external_id__regex=f"^{UPLOAD_PREFIX}[0-9a-f]{{16}}$",
         )
-        return added.filter(ratings=None, categories=None, description="", url="", image_url="")
+        return added.filter(categories=None, description="", url="", image_url="")
 
     def search(self, text: str) -> Self:
         """Items with every word somewhere in their title, year or creator."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -22,19 +23,28 @@ BATCH_ITEMS = 900
 Membership = Item.categories.through
 
 
+@cache
+def find_validators(key: str) -> list[Any]:
+    """Return the rules for a record's value, or for each name in one of its lists.
+
+    They are those of the models' fields, so files, the API and the admin all apply the same.
+    """
+    lists: dict[str, Any] = {"categories": Category, "aliases": Alias}
+    field: Any = lists[key]._meta.get_field("name") if key in lists else Item._meta.get_field(key)
+    return list(field.validators)
+
+
 def check_item(record: ItemRecord) -> ItemRecord:
-    """Hold a record to the rules of the models' fields."""
     check_id(record["external_id"], "item")
-    checks = [(name, Item._meta.get_field(name), record[name]) for name in FIELDS if name in record]
-    for key, model in (("categories", Category), ("aliases", Alias)):
-        checks += [(key, model._meta.get_field("name"), name) for name in record.get(key, ())]
-    for name, field, value in checks:
-        if isinstance(value, str) and "\0" in value:
-            raise InputError(f"{name}: contains a NUL character")
-        try:
-            field.run_validators(value)  # type: ignore[union-attr]
-        except ValidationError as error:
-            raise InputError(f"{name}: {' '.join(error.messages)}") from None
+    for key, given in record.items():
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, str) and "\0" in value:
+                raise InputError(f"{key}: contains a NUL character")
+            try:
+                for validate in find_validators(key) if value else ():
+                    validate(value)
+            except ValidationError as error:
+                raise InputError(f"{key}: {' '.join(error.messages)}") from None
     return record
 
 

@@ -55,6 +55,10 @@ class Counts:
             (self.conflicts + other.conflicts)[:MAX_KEPT_CONFLICTS],
         )
 
+    @property
+    def total(self) -> int:
+        return self.created + self.updated + self.unchanged + self.not_applied.total()
+
     def note_conflicts(self, conflicts: Sequence[Conflict]) -> None:
         """These rows changed nothing, but not because the same was stored already."""
         self.unchanged -= len(conflicts)

@@ -17,10 +17,16 @@ ERASED = "(deleted)"
 @changing()
 def erase_raters(raters: QuerySet[Rater]) -> None:
     """An account that a rater belongs to stays, and starts afresh."""
+    histories = Upload.objects.filter(kind=Upload.Kind.HISTORY)
     for accounts in batched(raters.exclude(account=None).values_list("account", flat=True), 900):
-        Upload.objects.filter(kind=Upload.Kind.HISTORY, owner__in=accounts).delete()
+        histories.filter(owner__in=accounts).delete()
+    added = Item.objects.added_by_uploads()
+    # An upload that is under way may have added items whose ratings are still to come.
+    suspects = added.filter(ratings__rater__in=raters) if histories.unfinished().exists() else added
+    keys = set(suspects.values_list("pk", flat=True))
     raters.delete()
-    Item.objects.left_by_uploads().delete()
+    for batch in batched(keys, 900):
+        Item.objects.filter(pk__in=batch, ratings=None).delete()
     anonymise_admin_history()
 
 

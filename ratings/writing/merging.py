@@ -82,7 +82,8 @@ _UPSERT = f"""
 _CONFLICTS = f"""
     SELECT arrival, rater, item, incoming.value, incoming."timestamp",
         stored.value, stored."timestamp"
-    FROM {_WITH_STORED} WHERE {_differ("incoming", "stored", "value")} ORDER BY arrival
+    FROM {_WITH_STORED}
+    WHERE stored.value IS NOT NULL AND {_differ("incoming", "stored", "value")} ORDER BY arrival
 """
 
 

@@ -18,7 +18,6 @@ from ratings.admin.base import ReadOnlyAdmin, ask_first, render_page
 from ratings.exporting.tables import offer_csv
 from ratings.jobs.models import Status
 from ratings.models import Category, Item
-from ratings.models.catalogue import forbid_bar
 from ratings.writing import catalogue
 from recommender.admin.network_page import explore
 from recommender.exploring import OpenNetwork
@@ -31,7 +30,8 @@ MAPPING_ROWS = 100
 
 class AdoptForm(forms.Form):
     name = forms.CharField(
-        max_length=200, validators=[forbid_bar], help_text="Of a new category, or one that exists."
+        validators=catalogue.find_validators("categories"),
+        help_text="Of a new category, or one that exists.",
     )
 
 

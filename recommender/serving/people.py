@@ -14,7 +14,8 @@ from recommender.serving.snapshot import Snapshot
 
 _OPINIONS = """
     SELECT rater_id, false, item_id, value, "timestamp" FROM ratings_rating WHERE rater_id {which}
-    UNION ALL SELECT rater_id, true, item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id {which}
+    UNION ALL
+    SELECT rater_id, true, item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id {which}
 """
 ItemRating = tuple[int, float | None, float | None]  # an item's key, the value, and Unix time
 

@@ -1,6 +1,7 @@
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 
 from ratings.writing.erasure import erase_accounts
 from ratings.writing.transactions import changing
@@ -9,5 +10,7 @@ from ratings.writing.transactions import changing
 @changing()
 def delete_accounts(accounts: QuerySet[User]) -> None:
     """Erase the accounts, and the failed sign-ins that name them."""
-    AccessAttempt.objects.filter(username__in=accounts.values("username")).delete()
+    attempts = AccessAttempt.objects.annotate(typed=Lower("username"))
+    for name in ("username", "email"):
+        attempts.filter(typed__in=accounts.values_list(Lower(name))).delete()
     erase_accounts(accounts)

@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
-from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.generics import GenericAPIView
 from rest_framework.parsers import JSONParser
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
+from rest_framework.settings import api_settings
 
 from ratings.models import Item, Rater
 from ratings.models.catalogue import ItemQuerySet
@@ -47,7 +47,11 @@ class LenientJsonParser(JSONParser):
 
 
 class PageQuery(StrictSerializer):
-    limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=100)
+    """Refuses the values that DRF's pagination would silently replace."""
+
+    limit = serializers.IntegerField(
+        min_value=1, max_value=MAX_LIMIT, default=api_settings.PAGE_SIZE
+    )
     offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
 
 
@@ -66,7 +70,7 @@ class CountsSerializer(serializers.Serializer):
     )
 
 
-class ApiView(APIView):
+class ApiView(GenericAPIView):
     personal_methods: tuple[str, ...] = ()  # what a signed-in person may do without a key
     reading_methods: tuple[str, ...] = ()  # besides GET, what a read-only key may do
     shares_write_lock = False  # see `changing`
@@ -130,22 +134,14 @@ class ApiView(APIView):
         return serializer.validated_data
 
     def report(self, counts: Counts, show_one: Callable[[], Any], **more: Any) -> Response:
-        """One object is answered with what is now stored; a list, with counts."""
-        if self.is_batch or more.get("skipped"):
-            body = CountsSerializer(vars(counts) | {"skipped": 0, "not_applied": []} | more).data
-            if not body["not_applied"]:
-                del body["not_applied"]
-        else:
-            body = show_one()
+        """Answer one object with what is now stored, and a list with counts."""
+        tally = {name: getattr(counts, name) for name in ("created", "updated", "unchanged")}
+        body = tally | {"skipped": 0} | more if self.is_batch or more.get("skipped") else show_one()
         return Response(body, status=201 if counts.created else 200)
 
-    def paginate(
-        self, rows: QuerySet[Any], kind: SerializerClass, query: dict[str, Any], order: str = "pk"
-    ) -> Response:
-        paginator = LimitOffsetPagination()
-        paginator.default_limit = query["limit"]
-        page = paginator.paginate_queryset(rows.order_by(order), self.request)
-        return paginator.get_paginated_response(kind(page, many=True).data)
+    def paginate(self, rows: QuerySet[Any], kind: SerializerClass, order: str = "pk") -> Response:
+        page = self.paginate_queryset(rows.order_by(order))
+        return self.get_paginated_response(kind(page, many=True).data)
 
 
 def endpoint(
@@ -175,16 +171,6 @@ def endpoint(
         return extend_schema(name, parameters=parameters, request=body, responses=described)(handle)
 
     return decorate
-
-
-def page_of(kind: SerializerClass) -> SerializerClass:
-    fields = {
-        "count": serializers.IntegerField(),
-        "next": serializers.CharField(allow_null=True),
-        "previous": serializers.CharField(allow_null=True),
-        "results": kind(many=True),
-    }
-    return type(f"{_name(kind)}Page", (serializers.Serializer,), fields)
 
 
 def one_or_many(kind: SerializerClass) -> PolymorphicProxySerializer:

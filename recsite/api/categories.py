@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from ratings.models import Category
 from ratings.writing import catalogue
 from ratings.writing.bulk import create_missing
-from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import StrictSerializer
 from recsite.api.items import name_field
 
@@ -34,9 +34,9 @@ def _show(name: str) -> Any:
 class Categories(ApiView):
     personal_methods = ("GET",)
 
-    @endpoint("list_categories", {200: page_of(CategorySerializer)}, PageQuery)
+    @endpoint("list_categories", {200: CategorySerializer(many=True)}, PageQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        return self.paginate(_counted(), CategorySerializer, query)
+        return self.paginate(_counted(), CategorySerializer)
 
     @endpoint("store_categories", stored(CategorySerializer), body=one_or_many(CategoryInput))
     def post(self, query: dict[str, Any]) -> Response:

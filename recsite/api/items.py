@@ -7,16 +7,20 @@ from rest_framework.response import Response
 
 from ratings.errors import InputError
 from ratings.models import Category, Item
-from ratings.models.catalogue import forbid_bar
-from ratings.writing.catalogue import Membership, delete_from_catalogue, store_items
-from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from ratings.writing.catalogue import (
+    Membership,
+    delete_from_catalogue,
+    find_validators,
+    store_items,
+)
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import FlagField, IdField, StrictSerializer, TextField, WholeNumberField
 
 MAX_NAMES = 1000
 
 
-def name_field(**kwargs: Any) -> TextField:
-    return TextField(max_length=200, validators=[forbid_bar], **kwargs)
+def name_field(key: str = "categories") -> TextField:
+    return TextField(validators=list(find_validators(key)))
 
 
 def find_category_ids(names: list[str]) -> list[int]:
@@ -26,24 +30,25 @@ def find_category_ids(names: list[str]) -> list[int]:
         raise serializers.ValidationError({"category": str(error)}) from None
 
 
-def _model_rules(name: str) -> dict[str, Any]:
-    field: Any = Item._meta.get_field(name)
-    return {"required": False, "validators": list(field.validators)}
+def _rules(key: str) -> dict[str, Any]:
+    return {"required": False, "validators": list(find_validators(key))}
 
 
 class ItemInput(StrictSerializer):
     """Omitted fields stay as they are."""
 
     id = IdField(source="external_id")
-    title = TextField(allow_blank=True, **_model_rules("title"))
+    title = TextField(allow_blank=True, **_rules("title"))
     categories = serializers.ListField(child=name_field(), max_length=MAX_NAMES, required=False)
-    year = WholeNumberField(allow_null=True, **_model_rules("year"))
-    creator = TextField(allow_blank=True, **_model_rules("creator"))
-    description = TextField(allow_blank=True, **_model_rules("description"))
-    url = TextField(allow_blank=True, **_model_rules("url"))
-    image_url = TextField(allow_blank=True, **_model_rules("image_url"))
+    year = WholeNumberField(allow_null=True, **_rules("year"))
+    creator = TextField(allow_blank=True, **_rules("creator"))
+    description = TextField(allow_blank=True, **_rules("description"))
+    url = TextField(allow_blank=True, **_rules("url"))
+    image_url = TextField(allow_blank=True, **_rules("image_url"))
     hidden = FlagField(required=False)
-    aliases = serializers.ListField(child=name_field(), max_length=MAX_NAMES, required=False)
+    aliases = serializers.ListField(
+        child=name_field("aliases"), max_length=MAX_NAMES, required=False
+    )
 
 
 class ItemSerializer(serializers.Serializer):
@@ -76,13 +81,13 @@ class ItemView(ApiView):
 
 
 class Items(ItemView):
-    @endpoint("list_items", {200: page_of(ItemSerializer)}, ItemQuery)
+    @endpoint("list_items", {200: ItemSerializer(many=True)}, ItemQuery)
     def get(self, query: dict[str, Any]) -> Response:
         items = self.items & Item.objects.search(query.get("search", ""))
         if category_ids := find_category_ids(query.get("category", [])):
             members = Membership.objects.filter(category__in=category_ids)
             items = items.filter(pk__in=members.values("item"))
-        return self.paginate(items, ItemSerializer, query)
+        return self.paginate(items, ItemSerializer)
 
     @endpoint("store_items", stored(ItemSerializer), body=one_or_many(ItemInput))
     def post(self, query: dict[str, Any]) -> Response:

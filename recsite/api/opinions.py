@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from ratings.models import Dismissal, Item, Rater, Rating, Scale
 from ratings.writing import opinions
 from ratings.writing.bulk import create_missing
-from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import IdField, QueryIdField, RatingField, StrictSerializer, TimeField
 
 
@@ -96,9 +96,9 @@ class OpinionView(ApiView):
 class Ratings(OpinionView):
     model = Rating
 
-    @endpoint("list_ratings", {200: page_of(RatingSerializer)}, OpinionQuery)
+    @endpoint("list_ratings", {200: RatingSerializer(many=True)}, OpinionQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        return self.paginate(self.select(query), RatingSerializer, query)
+        return self.paginate(self.select(query), RatingSerializer)
 
     @endpoint(
         "store_ratings", stored(RatingSerializer), UnknownItemsQuery, one_or_many(RatingInput)
@@ -116,18 +116,16 @@ class Ratings(OpinionView):
         )
         positions = list(rows)
         not_applied = [
-            {
-                "position": positions[row.position],
-                "message": f"{row}, because {row.reason}.",
-            }
+            {"position": positions[row.position], "message": f"{row}, because {row.reason}."}
             for row in sorted(counts.conflicts)
         ]
-        return self.report(
-            counts,
-            lambda: RatingSerializer(self.select(rows[0]).get()).data,
-            skipped=skipped,
-            not_applied=not_applied,
+        more = {"skipped": skipped} | ({"not_applied": not_applied} if not_applied else {})
+        response = self.report(
+            counts, lambda: RatingSerializer(self.select(rows[0]).get()).data, **more
         )
+        if not_applied and not self.is_batch:
+            response["Recsite-Not-Applied"] = str(not_applied[0]["message"])
+        return response
 
     @endpoint("delete_rating", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
@@ -138,9 +136,9 @@ class Ratings(OpinionView):
 class Dismissals(OpinionView):
     model = Dismissal
 
-    @endpoint("list_dismissals", {200: page_of(DismissalSerializer)}, OpinionQuery)
+    @endpoint("list_dismissals", {200: DismissalSerializer(many=True)}, OpinionQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        return self.paginate(self.select(query), DismissalSerializer, query)
+        return self.paginate(self.select(query), DismissalSerializer)
 
     @endpoint("store_dismissals", stored(DismissalSerializer), body=one_or_many(DismissalInput))
     def post(self, query: dict[str, Any]) -> Response:

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from recommender.engine.settings import ENGINES
 from recommender.models import TrainingRun
 from recommender.tasks import request_run
-from recsite.api.base import ApiView, PageQuery, endpoint, page_of
+from recsite.api.base import ApiView, PageQuery, endpoint
 from recsite.api.fields import StrictSerializer
 
 
@@ -32,10 +32,10 @@ class RunSerializer(serializers.Serializer):
 class Runs(ApiView):
     shares_write_lock = True
 
-    @endpoint("list_runs", {200: page_of(RunSerializer)}, PageQuery)
+    @endpoint("list_runs", {200: RunSerializer(many=True)}, PageQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """The newest first."""
-        return self.paginate(TrainingRun.objects.all(), RunSerializer, query, order="-pk")
+        return self.paginate(TrainingRun.objects.all(), RunSerializer, order="-pk")
 
     @endpoint("start_run", {202: RunSerializer}, body=RunInput)
     def post(self, query: dict[str, Any]) -> Response:

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from ratings.models import Rater
 from ratings.writing.bulk import create_missing
 from ratings.writing.erasure import erase_raters
-from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, page_of, stored
+from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import IdField, StrictSerializer
 
 
@@ -28,9 +28,9 @@ def _show(external_id: str) -> Any:
 
 
 class Users(ApiView):
-    @endpoint("list_users", {200: page_of(UserSerializer)}, PageQuery)
+    @endpoint("list_users", {200: UserSerializer(many=True)}, PageQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        return self.paginate(Rater.objects.all(), UserSerializer, query)
+        return self.paginate(Rater.objects.all(), UserSerializer)
 
     @endpoint("store_users", stored(UserSerializer), body=one_or_many(UserInput))
     def post(self, query: dict[str, Any]) -> Response:

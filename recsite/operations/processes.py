@@ -5,6 +5,7 @@ import shlex
 import signal
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -35,6 +36,8 @@ def run_all(host: str, port: int) -> int:
     """Until one of them stops, or Ctrl-C."""
     prepare_broker()
     manager = Manager()
+    # honcho would signal each whole group, and Celery would report its pool's process as lost.
+    manager._procmgr.terminate = _terminate
     commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
     # A worker for each queue, so that an upload never waits for a training.
     commands["imports"] = [*commands["worker"], "--queues", "imports"]
@@ -44,6 +47,11 @@ def run_all(host: str, port: int) -> int:
     signal.signal(signal.SIGHUP, lambda *_: manager.terminate())  # the terminal was closed
     manager.loop()
     return manager.returncode or 0
+
+
+def _terminate(pid: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGTERM)
 
 
 def become(name: str, host: str, port: int, processes: int) -> NoReturn:

@@ -29,6 +29,7 @@ def test_the_demo_convinces_stops_cleanly_repeats_and_stays_apart(site):
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", site.port))
     assert len(re.findall(r"with the password \S{16}", site.log.read_text())) == 1
+    assert "ERROR" not in site.log.read_text()
     assert not (site.folder / "data/recsite.sqlite3").exists()
 
     site.env["RECSITE_DATA_DIR"] += "/demo"

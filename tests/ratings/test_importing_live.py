@@ -4,6 +4,7 @@ import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.management import call_command
 from django.db import connection
@@ -12,6 +13,7 @@ from ratings.importing import pipeline, uploads
 from ratings.models import Item, Rating, Scale, Upload
 from ratings.writing import merging, transactions
 from ratings.writing.catalogue import store_items
+from ratings.writing.erasure import erase_accounts
 from ratings.writing.opinions import store_ratings
 from tests.records import stored
 
@@ -81,6 +83,7 @@ def test_an_item_deleted_during_a_history_import_stays_deleted(owner, after_read
     file = File(io.BytesIO(b"Const,Your Rating\ntt1,10\ntt2,10\n"), "imdb.csv")
     uploads.perform(uploads.receive(file, "history", owner, {"add_items": False}).pk)
     assert Item.objects.get().external_id == Rating.objects.get().item.external_id == "tt2"
+    assert "their items were deleted meanwhile: 1." in Upload.objects.get().report
 
 
 @pytest.mark.parametrize(("command", "model"), [("import_items", Item), ("import_ratings", Rating)])
@@ -130,3 +133,21 @@ def test_a_file_that_was_only_partly_received_is_not_imported(owner, monkeypatch
     upload.chunks.last().delete()
     uploads.perform(upload.pk)
     assert "Upload it again" in Upload.objects.get(status="failed").error and not stored()
+
+
+def test_a_dry_run_survives_repeats_that_fall_in_different_turns(manage, write, tiny_turns):
+    path = write("user,item,rating\n" + "u,a,1\nu,a,2\nu,a,3\n")
+    assert "1 created" in manage("import_ratings", path, "--dry-run")
+
+
+def test_a_leaver_does_not_take_the_items_of_an_upload_under_way(owner, other, monkeypatch):
+    store = pipeline.store_item_records
+
+    def store_then_leave(*args):
+        store(*args)
+        erase_accounts(User.objects.filter(pk=other.pk))
+
+    monkeypatch.setattr(pipeline, "store_item_records", store_then_leave)
+    file = File(io.BytesIO(b"Const,Your Rating,Title\ntt1,10,Alien\n"), "imdb.csv")
+    uploads.perform(uploads.receive(file, "history", owner, {"add_items": True}).pk)
+    assert Rating.objects.get().item.title == "Alien"

@@ -106,3 +106,10 @@ def test_an_item_that_many_dislike_comes_after_an_unknown_one():
     confide(3, ["disliked"], 1)
     confide(1, ["unknown"])
     assert ids(list_popular(Person(), Query()).results) == ["unknown", "disliked"]
+
+
+def test_two_people_who_rated_nothing_else_do_not_expose_a_third(rated):
+    confide(2, ["rare"])
+    store_ratings([("member0", "rare", 5, None)])
+    train()
+    assert {r.source for r in list_similar(key("rare"), Person(), Query()).results} == {"popular"}

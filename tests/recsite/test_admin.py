@@ -6,6 +6,7 @@ from django.contrib.auth.models import Permission
 from django.urls import reverse
 
 from ratings.models import Category, Item, Rater, Rating, Revision
+from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import store_ratings
 from recommender.engine.ranking.filters import Query
 from recommender.models import Publication, StoredNetwork
@@ -194,7 +195,8 @@ def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
     assert not ApiKey.objects.opened_by(secret).exists()
 
 
-def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client):
+@pytest.mark.parametrize("change", [{"hidden": True}, {"aliases": ["x"]}, {"categories": ["x"]}])
+def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client, change):
     page = f"/admin/ratings/item/{key('horror0')}/change/"
     form = {"external_id": "horror0", "title": "New", "categories": category("horror")}
     form |= {"aliases-TOTAL_FORMS": 0, "aliases-INITIAL_FORMS": 0}
@@ -204,8 +206,8 @@ def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client)
         return admin_client.post(page, form | {"fingerprint": fingerprint})
 
     shown = admin_client.get(page)
-    Item.objects.filter(external_id="horror0").update(hidden=True)
+    store_items([{"external_id": "horror0"} | change])
     refused = save(shown)
-    assert "Someone changed this" in refused.text and Item.objects.get(hidden=True)
+    assert "Someone changed this" in refused.text and not Item.objects.search("new").exists()
     assert save(refused).status_code == 302
     assert Item.objects.search("new").get().external_id == "horror0"

@@ -85,11 +85,12 @@ def test_their_name_is_nowhere_afterwards(delete, django_user_model, admin_clien
     admin_client.post(f"/admin/ratings/rating/{rating}/change/", {"value": 4})
     reset = {"password1": PASSWORD, "password2": PASSWORD}
     admin_client.post(f"/admin/auth/user/{zelda.pk}/password/", reset)
-    client.post("/accounts/sign-in/", {"username": "zelda", "password": "mistyped"})
+    for name in ("zelda", "Zelda", "zelda@example.com"):
+        client.post("/accounts/sign-in/", {"username": name, "password": "mistyped"})
     assert LogEntry.objects.filter(object_repr__contains="zelda").count() == 3
     zelda.refresh_from_db()
     delete(zelda)
-    assert "zelda" not in dump_database()
+    assert "zelda" not in dump_database().lower()
 
 
 def test_deleting_a_user_through_the_api_takes_their_uploads(client, owner):

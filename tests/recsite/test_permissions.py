@@ -63,6 +63,7 @@ def test_staff_cannot_take_over_or_delete_a_privileged_account(staff, owner, pri
 
 def test_resetting_a_password_has_a_permission_of_its_own(staff, owner):
     client, page = staff("reset_password"), f"/admin/auth/user/{owner.pk}/"
+    assert 'href="/admin/auth/user/"' in client.get("/admin/").text
     assert f"{page}password/" in client.get("/admin/auth/user/").text
     assert client.post(f"{page}change/", {"username": "renamed"}).status_code == 403
     assert client.post(f"{page}password/", NEW_PASSWORD, follow=True).status_code == 200
@@ -142,3 +143,14 @@ def test_the_permission_for_the_schedule_shows_the_buttons_that_steer(staff, tra
     client = staff("change_publication")
     for page in ("/admin/", "/admin/recommender/trainingrun/dashboard/"):
         assert "Retrain now" in client.get(page).text
+
+
+@pytest.mark.parametrize(("more", "stored"), [([], 3), (["change_scale"], 50)])
+def test_an_import_sets_the_scale_only_for_staff_who_may(
+    staff, django_capture_on_commit_callbacks, more, stored
+):
+    client = staff("add_upload", "add_item", "add_rater", "add_rating", "change_rating", *more)
+    form = {"kind": "ratings", "scale": "0:100", "file": SimpleUploadedFile("a.csv", b"u,a,50\n")}
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post("/admin/ratings/upload/add/", form)
+    assert Rating.objects.get().value == stored

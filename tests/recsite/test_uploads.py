@@ -230,3 +230,12 @@ def test_staff_import_a_file_and_download_its_rejected_rows(send, admin_client):
     assert not Rating.objects.exists()
     assert "1 created" in send(admin_client, page, content, **options, skip_invalid=1).text
     assert Rating.objects.get().value == 7.5 and not UploadChunk.objects.exists()
+
+
+def test_a_zip_that_is_damaged_anywhere_is_explained_or_read(bring, monkeypatch):
+    monkeypatch.setattr("recsite.accounts.throttling.WINDOW", timedelta(0))
+    whole = zipped("ratings.csv", LETTERBOXD)
+    damaged = [whole[100:], whole[:-30]]
+    damaged += [whole[:n] + b"\xff" + whole[n + 1 :] for n in range(len(whole) - 80, len(whole), 2)]
+    assert {bring(content, "export.zip").status_code for content in damaged} == {200}
+    assert "complete zip" in bring(whole[:-30], "export.zip").text

@@ -1,4 +1,5 @@
 import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import IO
 from ratings.errors import InputError
 
 Files = dict[str, Path | zipfile.Path]
+# RuntimeError is for a password, or a version or compression method that zipfile lacks.
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def list_files(path: Path | UploadedPath) -> Files:
         return _list_folder(path)
     try:
         archive = zipfile.ZipFile(path if isinstance(path, Path) else path.opener())
-    except zipfile.BadZipFile:
+    except ZIP_DAMAGE:
         raise InputError(f"{path} is neither a folder nor a complete zip file.") from None
     archive.filename = str(path)  # for messages about the files in it
     return _list_folder(zipfile.Path(archive))

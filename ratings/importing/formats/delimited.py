@@ -7,7 +7,6 @@ import io
 import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from typing import IO, cast
 import chardet
 
 from ratings.errors import InputError
-from ratings.importing.formats.archives import UploadedPath
+from ratings.importing.formats.archives import ZIP_DAMAGE, UploadedPath
 from ratings.importing.formats.cells import ABSENT, is_number
 
 # Without "ascii", a plain sample passes for a Windows code page and garbles UTF-8 further down.
@@ -71,8 +70,9 @@ class Source:
             with self.path.open("rb") as file:
                 gzipped = self.path.name.lower().endswith(".gz")
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
-        # zipfile raises RuntimeError for a password, or a compression method that it lacks.
-        except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        except InputError:
+            raise
+        except (OSError, *ZIP_DAMAGE) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.path}: {cause}.") from None
 

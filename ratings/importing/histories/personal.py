@@ -80,6 +80,8 @@ def import_history(source: Source, rater: Rater, add_items: bool, report: Report
         report,
         create_items=False,  # or one that staff have just deleted would come back untitled
     )
+    if lost := len(rows) - report.counts["ratings"].total:
+        report.notes.append(f"Left out as their items were deleted meanwhile: {lost:,}.")
 
 
 def _check_lines(count: int) -> None:

@@ -1,7 +1,6 @@
 """How each service writes its export."""
 
 import re
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from ratings.models import Scale
 
 Cells = dict[str, str]
 
+ZIP_SIGNATURE = b"PK\3\4"
 EASTMOST_ZONE = 14 * 3600  # the dates are the person's own, so today's may be ahead of UTC's
 
 
@@ -144,7 +144,7 @@ SERVICES = [
 
 def open_history(source: Source) -> tuple[Service, Table]:
     assert isinstance(source.path, UploadedPath)
-    if zipfile.is_zipfile(source.path.opener()):
+    if source.path.opener().read(4) == ZIP_SIGNATURE:  # even if its end is missing
         files = list_files(source.path)
         if "ratings.csv" not in files:
             raise InputError(f"{source.path.name} has no ratings.csv in it.")

@@ -6,7 +6,7 @@ from scipy.sparse import sparray
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.matrix import RatingMatrix
-from recommender.engine.data.privacy import PEOPLE_PER_TASTE
+from recommender.engine.data.privacy import MIN_PEOPLE, PEOPLE_PER_TASTE
 
 AUDIENCE_RANK = 16
 POWER_ITERATIONS = 4
@@ -15,10 +15,24 @@ POWER_ITERATIONS = 4
 def learn_tastes(matrix: RatingMatrix, rank: int) -> Array:
     """Return T, (items, rank), such that x T Tᵀ √counts is a history x smoothed to that rank."""
     damping = matrix.counts.clip(1).astype(np.float32) ** -0.25  # or popular items would dominate
-    damping *= matrix.is_common
+    damping *= _count_contributors(matrix) > MIN_PEOPLE - 0.5
     damped = matrix.to_sparse(matrix.strengths.data * damping[matrix.items])
     rank = min(rank, matrix.user_count // PEOPLE_PER_TASTE)
     return find_singular_vectors(damped, rank) * damping[:, None]
+
+
+def _count_contributors(matrix: RatingMatrix) -> Array:
+    """Return the effective number of people, (Σc)² / Σc², behind each item's tastes.
+
+    Each rater adds their other ratings, a vector of length c = √(how many). So if the rest have
+    rated little else, an item's tastes are those of one long history.
+    """
+    others = np.bincount(matrix.users, matrix.is_common[matrix.items])[matrix.users] - 1
+    lengths = np.sqrt(others.clip(0))
+    total, squares = (
+        np.bincount(matrix.items, x, matrix.item_count) for x in (lengths, lengths**2)
+    )
+    return total**2 / squares.clip(1)
 
 
 def learn_audiences(matrix: RatingMatrix) -> Array:

@@ -19,7 +19,7 @@ CORE_ITEMS = 2000
 
 
 def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
-    """Return the items outside the group with the highest sum of cosine similarities to the members."""
+    """Return the outside items with the highest sum of cosine similarities to the members."""
     lengths = np.sqrt(matrix.counts, dtype=np.float32).clip(1)
     overlaps = matrix.by_item[members].T @ (1 / lengths[members])
     users = np.flatnonzero(overlaps)

@@ -196,3 +196,10 @@ def test_a_batch_says_which_rows_were_not_applied(api, item):
     (conflict,) = answer["not_applied"]
     assert (answer["unchanged"], conflict["position"]) == (0, 1)
     assert conflict["message"].startswith("Kept 5 instead of 1, because a row with no time")
+
+
+def test_one_rating_that_was_not_applied_says_why(api, item):
+    row = {"user": "u", "item": "a", "rating": 5}
+    assert "Recsite-Not-Applied" not in api("POST", "ratings/", row)
+    answer = api("POST", "ratings/", row | {"rating": 1, "timestamp": "2020-01-01"})
+    assert answer["Recsite-Not-Applied"] == "Kept 5 instead of 1, because there is a newer rating."
