@@ -3,5 +3,5 @@ class InputError(ValueError):
 
     @property
     def sentence(self) -> str:
-        """For a cause that is worded to follow a line number, and must now stand alone."""
+        """The message with a capital and a full stop. Most are worded to follow "line 3:"."""
         return f"{str(self)[0].upper()}{str(self)[1:]}."

@@ -10,7 +10,7 @@ from ratings.models import Upload
 
 
 def request_import(file: UploadedFile, kind: str, owner: User, options: dict[str, Any]) -> Upload:
-    """Have a worker import the file. If the broker is down, the sweep prompts one later."""
+    """Store the file and queue its import. If the broker is down, beat queues it later."""
     upload = uploads.receive(file, kind, owner, options)
     transaction.on_commit(lambda: perform_import.delay(upload.pk), robust=True)
     return upload
@@ -23,7 +23,7 @@ def perform_import(upload_id: int) -> None:
 
 @shared_task
 def tend_imports() -> None:
-    """Run by beat."""
+    """Run by beat: queue again the imports that were lost, and delete old ones."""
     for upload_id in Upload.objects.sweep():
         perform_import.delay(upload_id)
     uploads.prune()

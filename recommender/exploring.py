@@ -93,7 +93,7 @@ class OpenNetwork:
 
 
 def _name(node: Node) -> str:
-    """BIF allows few characters, so any other is written as its code point: a/b is item_a_2f_b."""
+    """Return a node's name for pgmpy, with odd characters as code points: a/b is item_a_2f_b."""
     if node.external_id is None:
         return f"deleted_{node.position}"
     return "item_" + re.sub(r"[^A-Za-z0-9]", lambda m: f"_{ord(m[0]):x}_", node.external_id)

@@ -28,7 +28,7 @@ class Ragged:
 
 
 def flatten(record: Any, prefix: str = "") -> dict[str, Array]:
-    """Fields may be arrays, scalars, None, or dataclasses of the same."""
+    """Return a dataclass as named arrays. Fields may be arrays, scalars, None or dataclasses."""
     arrays = {f"{prefix}type": np.asarray(type(record).__name__)}
     for field in fields(record):
         value = getattr(record, field.name)

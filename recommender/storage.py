@@ -52,7 +52,7 @@ def save(run_id: int, bundle: str, record: object) -> None:
 
 
 def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
-    """Large arrays are memory-mapped, so a process holds only the parts that it reads."""
+    """Read a stored dataclass. Large arrays are memory-mapped, so only what is used is held."""
     with _open(run_id, bundle) as archive:
         arrays = {}
         for entry in archive.infolist():
@@ -73,7 +73,7 @@ def load_network(run_id: int, position: int, prefix: str = NETWORK) -> Network:
 
 @contextmanager
 def _open(run_id: int, bundle: str) -> Iterator[zipfile.ZipFile]:
-    """The archive checks each array's CRC as it is read."""
+    """Open a bundle, raising UnreadableError if it turns out to be damaged or outdated."""
     chunks = Chunk.objects.filter(run=run_id, bundle=bundle).order_by("position")
     try:
         with zipfile.ZipFile(open_chunks(chunks)) as archive:

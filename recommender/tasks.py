@@ -8,7 +8,7 @@ from recommender.training import runs
 
 
 def request_run(engine: str | None = None) -> TrainingRun:
-    """Have the workers train. If the broker is down, the sweep prompts them once it is back."""
+    """Start a run for the workers. If the broker is down, beat queues its steps later."""
     run = runs.start_run(engine)
     ready = list(run.steps.ready().values_list("pk", flat=True))
     transaction.on_commit(lambda: _prompt(ready), robust=True)

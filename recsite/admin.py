@@ -61,7 +61,7 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
         return super().has_view_permission(request, obj) or self._may_reset(request)
 
     def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        """Django's page for resetting a password asks this too."""
+        """Django's page for resetting a password checks this too, so it is an exception here."""
         page = request.resolver_match.url_name if request.resolver_match else None
         is_reset = page == "auth_user_password_change" and self._may_reset(request)
         is_permitted = is_reset or super().has_change_permission(request, obj)
@@ -87,7 +87,7 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
 
 @admin.register(Group)
 class SuperusersGroupAdmin(LockingAdmin, GroupAdmin):
-    """Whoever could edit a group could add any permission to their own."""
+    """Only superusers edit groups: staff could otherwise add any permission to their own."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return is_superuser(request)

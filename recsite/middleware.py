@@ -14,7 +14,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def limit_uploads(get_response: Handler) -> Handler:
-    """Django bounds every part of a request but its files. Refuse a large one unread."""
+    """Refuse an oversized upload before it is read. Django limits all of a request but files."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
@@ -29,7 +29,7 @@ def limit_uploads(get_response: Handler) -> Handler:
 
 
 def forbid_caching_for_members(get_response: Handler) -> Handler:
-    """A browser that kept a member's pages would show them on Back, after they have signed out."""
+    """Keep members' pages out of the browser's cache, or Back would show them after sign-out."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

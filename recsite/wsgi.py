@@ -11,7 +11,7 @@ call_command("check", tag=["recsite"], stdout=io.StringIO())  # raises if anythi
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Django takes a body of unstated length for empty, but many HTTP clients stream their JSON."""
+    """Serve the site. A streamed JSON body is read here, since Django would take it for empty."""
     if not environ.get("CONTENT_LENGTH") and "json" in environ.get("CONTENT_TYPE", ""):
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}

@@ -21,7 +21,7 @@ PORTABLE_INTEGERS: dict[Any, Any] = {PositiveIntegerField: {"max_value": 1_000_0
 
 
 class LockingAdmin(admin.ModelAdmin):
-    """Edits hold the site's write lock, and an old form cannot undo what others did since."""
+    """Saves under the site's write lock, and refuses a form that others' edits have outdated."""
 
     change_form_template = "admin/ratings/change_form.html"
 
@@ -53,7 +53,7 @@ class LockingAdmin(admin.ModelAdmin):
 
 
 class FingerprintedForm(forms.ModelForm):
-    """The page carries a digest of the values that it showed, and saving checks it."""
+    """Detects concurrent edits: the page carries a hash of the values that it showed."""
 
     @property
     def fingerprint(self) -> str:
@@ -82,7 +82,7 @@ class BulkDeletingAdmin(LockingAdmin):
 
     @admin.action(description="Delete selected %(verbose_name_plural)s", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
-        """Django's own lists every row in its form, which fails past a thousand."""
+        """Confirm with counts. Django's action lists every row, which fails past a thousand."""
         counts = self._count_deletions(rows)
         what = " and ".join(f"{n:,} {name}" for name, n in counts.items())
         if forbidden := self.list_forbidden(request, rows, counts):
@@ -118,7 +118,7 @@ class BulkDeletingAdmin(LockingAdmin):
     def list_forbidden(
         self, request: HttpRequest, rows: QuerySet[Any], counts: dict[str, int]
     ) -> list[str]:
-        """What would go with these rows that this member of staff may not delete."""
+        """Name what would go with these rows but the user has no permission to delete."""
         is_allowed = not counts.get("ratings") or request.user.has_perm("ratings.delete_rating")
         return [] if is_allowed else ["ratings"]
 

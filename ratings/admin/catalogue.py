@@ -23,7 +23,7 @@ class ChooseCategoryForm(forms.Form):
 
 
 class CategoryAdmin(BulkDeletingAdmin):
-    """The recommender registers this, adding each category's network."""
+    """Not registered here: `recommender.admin` extends it with each category's network."""
 
     list_display = ["name", "size"]
     search_fields = ["name"]

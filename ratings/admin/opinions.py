@@ -68,7 +68,7 @@ class RaterAdmin(BulkDeletingAdmin):
         return super().get_form(request, obj, *args, **kwargs | {"form": form})
 
     def _may_link(self, request: HttpRequest, rater: Rater | None) -> bool:
-        """Whoever has a rater's account can read, change and delete its ratings."""
+        """Whether the user may give a rater to an account, which can then change its ratings."""
         may_edit = rater is None or self.has_change_permission(request, rater)
         needed = ["ratings.change_rating", "ratings.delete_rating"]
         return may_edit and request.user.has_perms(needed)

@@ -75,7 +75,7 @@ class UploadAdmin(admin.ModelAdmin):
     list_select_related = ["owner"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
-        """A report quotes the file's rows, so seeing other people's takes a permission."""
+        """Show other people's imports only with the view permission, as reports quote rows."""
         uploads = super().get_queryset(request).exclude(kind=Upload.Kind.HISTORY)
         if not self.has_view_permission(request):
             uploads = uploads.filter(owner=request.user)

@@ -48,7 +48,7 @@ def format_time(timestamp: float | None) -> str | None:
 
 
 def write_for_spreadsheets(rows: Iterable[Iterable[object]]) -> bytes:
-    """CSV in which no cell can run as a formula."""
+    """Return the rows as CSV in which no cell can run as a formula."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(_defuse, row) for row in rows)

@@ -54,7 +54,7 @@ def open_dataset(download: Source, scale: Scale | None) -> Dataset:
 
 
 def list_data_files(folder: Path) -> list[Path]:
-    """Those that `open_dataset` might read."""
+    """Return the files in a folder that `open_dataset` might read."""
     return [Path(str(file)) for name, file in list_files(folder).items() if _NAMES.fullmatch(name)]
 
 

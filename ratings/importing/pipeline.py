@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class ScaleChangedError(Exception):
-    """Rows were converted to a scale that the site does not have, and can no longer be given."""
+    """The site's scale was set or fixed after the rows had been converted to another."""
 
 
 def import_items(source: Source, report: Report) -> None:

@@ -99,7 +99,7 @@ def find_scale(table: Table) -> Scale | None:
 
 
 def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:
-    """Values are checked against the file's declared scale and converted to the site's."""
+    """Return a function that parses a row, converting from the declared scale to the site's."""
     user, item = table.positions["user"], table.positions["item"]
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
     if rating is None:
@@ -139,7 +139,7 @@ def _read_first_scale(table: Table) -> str:
 
 
 def _refuse_unread_ratings(table: Table) -> None:
-    """Read as purchases, they would all count as likes."""
+    """Raise if an unused column looks like ratings, since its rows would all count as likes."""
     for name in table.ignored:
         if _RATING_WORD.search(camel_case_to_spaces(name)):
             raise InputError(

@@ -107,7 +107,7 @@ def _strip(name: str, content: bytes) -> IO[bytes]:
 
 
 def _reword(message: str, kind: str) -> str:
-    """The reader's advice names the commands' options. Only staff have a field for each."""
+    """Replace a command's options in a message with the form's fields; members have none."""
     pattern = r"--(skip-invalid|scale|column|date-order|encoding)"
     if kind == Upload.Kind.HISTORY:
         return re.sub(rf"[.,;] [\w ]*{pattern}", "", message)

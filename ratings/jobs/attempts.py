@@ -59,7 +59,7 @@ def renew_lease(job: Job, **fields: Any) -> None:
 
 
 def _keep_lease(job: Job, stopped: threading.Event) -> None:
-    """Stops at the time limit, so that a job that hangs where Celery cannot end it is swept."""
+    """Renew the lease until the job ends, or until its time limit, so that a hung job is lost."""
     limit = time.monotonic() + settings.CELERY_TASK_TIME_LIMIT
     while not stopped.wait(LEASE.total_seconds() / 4) and time.monotonic() < limit:
         # The next renewal may get through; if not, the sweep acts.

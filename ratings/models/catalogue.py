@@ -26,7 +26,7 @@ forbid_bar = RegexValidator(r"^[^|]*$", "This cannot contain “|”.")
 
 class CategoryQuerySet(models.QuerySet["Category"]):
     def ids_of(self, names: Collection[str]) -> list[int]:
-        """Refuses an unknown name, so that no filter is silently ignored."""
+        """Return the named categories' keys. An unknown name is an error, not an ignored filter."""
         ids = dict(self.filter(name__in=names).values_list("name", "pk")) if names else {}
         if unknown := set(names) - set(ids):
             raise InputError(f"There is no category {min(unknown)!r}.")

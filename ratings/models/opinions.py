@@ -68,7 +68,7 @@ class RatingQuerySet(models.QuerySet["Rating"]):
         return Tally(list(bars.items()), max(bars.values()), total, mean, unvalued)
 
     def summarise(self, scale: Scale) -> Tally:
-        """A tally that may be shown to anyone: ratings, or purchases, of too few count as none."""
+        """Return a public tally, in which fewer than five ratings or purchases show as none."""
         tally = self.tally(scale)
         shown = tally if tally.total >= MIN_SUMMARISED else self.none().tally(scale)
         return shown._replace(unvalued=tally.unvalued if tally.unvalued >= MIN_SUMMARISED else 0)

@@ -118,7 +118,7 @@ class Revision(Singleton):
 
     @classmethod
     def advance(cls, *fields: str) -> None:
-        """Call this last in a transaction: other writers wait on this row until it commits."""
+        """Give these stamps new values. Other writers wait on the row until this commits."""
         stamps = dict.fromkeys(fields, secrets.randbits(63))
         if not cls.objects.update(**stamps):
             cls.objects.update_or_create(pk=1, defaults=stamps)

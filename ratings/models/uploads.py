@@ -51,7 +51,7 @@ class Upload(Job):
 
 
 class UploadChunk(models.Model):
-    """The file waits in the database, because workers may share no disk with the web server."""
+    """A piece of an uploaded file. Workers may share no disk with the web server."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks")
     data = models.BinaryField()

@@ -60,7 +60,7 @@ class Counts:
         return self.created + self.updated + self.unchanged + self.not_applied.total()
 
     def note_conflicts(self, conflicts: Sequence[Conflict]) -> None:
-        """These rows changed nothing, but not because the same was stored already."""
+        """Count these rows as not applied, instead of unchanged."""
         self.unchanged -= len(conflicts)
         self.not_applied.update(conflict.reason for conflict in conflicts)
         self.conflicts += conflicts

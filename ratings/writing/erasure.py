@@ -16,7 +16,7 @@ ERASED = "(deleted)"
 
 @changing()
 def erase_raters(raters: QuerySet[Rater]) -> None:
-    """An account that a rater belongs to stays, and starts afresh."""
+    """Delete raters with all that they rated and uploaded. Their accounts stay."""
     histories = Upload.objects.filter(kind=Upload.Kind.HISTORY)
     for accounts in batched(raters.exclude(account=None).values_list("account", flat=True), 900):
         histories.filter(owner__in=accounts).delete()

@@ -89,13 +89,13 @@ _CONFLICTS = f"""
 
 @dataclass(frozen=True)
 class Batch:
-    """Incoming rows, as a query that gives each with its place among those for the same pair."""
+    """A query for incoming rows. Of those for one rater and item, the winner has `place` 1."""
 
     query: str
     params: Sequence[Any] = ()
 
     def read_winners(self) -> list[Any]:
-        """The rows that a merge into an empty site would store, each led by its arrival."""
+        """Return (arrival, rater, item, value, timestamp) for each row that wins."""
         with self._execute(_WINNERS) as cursor:
             return cursor.fetchall()
 

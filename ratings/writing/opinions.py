@@ -20,7 +20,7 @@ def read_clock() -> float:
 
 
 def read_epoch(number: float) -> float:
-    """Unix time in seconds or in milliseconds: since 1973, their ranges do not overlap."""
+    """Return Unix time in seconds, given seconds or, for a date since 1973, milliseconds."""
     return check_time(round(number / 1000 if abs(number) >= 1e11 else number, 6))
 
 
@@ -54,7 +54,7 @@ def erase(rows: QuerySet[Rating] | QuerySet[Dismissal]) -> None:
 
 @changing(shared=True)
 def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) -> None:
-    """Go back to an earlier value and time, or to no rating, whatever has come since."""
+    """Undo a change: `said` is the earlier value and time, or None for no rating."""
     erase(rater.ratings.filter(item=item))
     if said:
         store_ratings([(rater.external_id, item.external_id, said[0], said[1])])
@@ -62,7 +62,7 @@ def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) 
 
 @changing(shared=True)
 def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
-    """Each pair is a rater's key and an item's."""
+    """Record "not interested" for each pair of a rater's key and an item's key."""
     theirs = Dismissal.objects.filter(rater__in={rater_id for rater_id, _ in pairs})
     new = sorted(set(pairs) - set(theirs.values_list("rater", "item")))
     rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in new]
@@ -72,7 +72,7 @@ def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
 
 @changing()
 def link_account(rater: Rater, account_id: int | None) -> None:
-    """Give an account a rater's history. What it rated under its own made-up id comes along."""
+    """Give a rater to an account, and merge into it what the account had rated before."""
     previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
     if previous and previous.is_made_for_account:
         rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
@@ -83,5 +83,5 @@ def link_account(rater: Rater, account_id: int | None) -> None:
 
 
 def is_scale_fixed() -> bool:
-    """The scale's ends can move only until the first rating with a value is stored."""
+    """Whether any rating has a value, after which the scale's ends cannot move."""
     return Rating.objects.valued().exists()

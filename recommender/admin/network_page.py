@@ -14,7 +14,7 @@ MAX_SUPPOSED = 30
 
 
 def explore(network: OpenNetwork, query: QueryDict) -> dict[str, Any]:
-    """`focus` is a node's position; each `node` and `rating` pair is a supposed rating."""
+    """Return the page's context. In the query, `node` and `rating` pairs are "what if" ratings."""
     nodes = {str(node.position): node for node in network.nodes}
     focus = nodes.get(query.get("focus", ""))
     if focus:

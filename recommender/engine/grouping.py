@@ -26,7 +26,7 @@ class Group:
 def group_items(
     matrix: RatingMatrix, categories: Sequence[Array], max_members: int = MAX_MEMBERS
 ) -> list[Group]:
-    """One group a category, split if too large, and clusters of the items that have none.
+    """Return a group for each category, split if too large, and clusters of the other items.
 
     An item with too few raters is in no group: all that could be learned of it is their histories.
     """

@@ -29,7 +29,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
 @cache
 def _find_cache_folder() -> Path | None:
-    """The first that can be written, or None: each process then compiles for itself."""
+    """Return the first writable folder for compiled code, or None to do without a cache."""
     source = b"".join(path.read_bytes() for path in sorted(ENGINE.rglob("*.py")))
     name = f"recsite-{hashlib.sha256(source).hexdigest()[:16]}"
     users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111

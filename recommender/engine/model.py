@@ -16,7 +16,7 @@ Network = GaussianNetwork | DiscreteNetwork
 
 @dataclass(frozen=True)
 class Model:
-    """Its arrays have a row for each item that existed when it was trained."""
+    """A trained model. Its arrays have a row for each item that existed at the time."""
 
     popularity: Array
     mapping: MappingTable

@@ -31,7 +31,7 @@ LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
 
 
 class Training:
-    """`groups` and `stars` are worked out when first used, unless they have been assigned."""
+    """Fits models to one matrix. Assign `groups` or `stars` to reuse ones made earlier."""
 
     def __init__(self, engine: str, matrix: RatingMatrix, categories: Sequence[Array]) -> None:
         self.engine, self.matrix, self.categories = engine, matrix, categories
@@ -60,7 +60,7 @@ class Training:
     def fit(
         self, settings: Settings, trusted: bool = True, networks: Iterable[Any] | None = None
     ) -> Model:
-        """The groups' networks are learned here unless they are given. Each is read only once."""
+        """Return a model. Its networks are learned here, unless they are given."""
         if not self.groups:
             return Model(self.popularity, self.mapping, stars=self.stars)
         networks = networks or self.learn_networks(settings)

@@ -38,7 +38,7 @@ def measure(
 
 
 def score_lists(lists: Sequence[Array], liked: Sequence[Array], length: int) -> Figures:
-    """Means over the users with a liked test item. Empty places, and empty lists, are misses."""
+    """Return each metric's mean over users with a liked test item. An empty place is a miss."""
     lists = [listed for listed, wanted in zip(lists, liked, strict=True) if len(wanted)]
     liked = [wanted for wanted in liked if len(wanted)]
     if not liked:

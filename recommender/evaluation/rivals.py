@@ -25,7 +25,7 @@ MINED_USERS = 5000
 
 
 class GreenFall(Method):
-    """Recommends the rest of the maximal frequent set of likes that the user's overlap most."""
+    """Mines frequent sets of liked items, and recommends from the one nearest the user's likes."""
 
     def __init__(self, matrix: RatingMatrix, data: Data) -> None:
         likes = matrix.to_sparse(is_liked(matrix.levels))

@@ -54,12 +54,12 @@ def recommend_to_many(
 
 
 def list_popular(person: Person, query: Query) -> Recommendations:
-    """The person decides only what is left out, and the predicted ratings."""
+    """Return the most liked items, less those that the person has rated or dismissed."""
     return _answer(current_snapshot(), [person], query, scored_as=Person())[0]
 
 
 def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
-    """What someone who liked only this item would be offered."""
+    """Return what someone who liked only this item would be offered."""
     snapshot = current_snapshot()
     snapshot = replace(snapshot, model=replace(snapshot.model, trusted=True))
     query = replace(query, excluded_ids=[item_id, *query.excluded_ids])

@@ -38,7 +38,7 @@ class Person:
 
     @classmethod
     def find(cls, external_id: str | None) -> "Person":
-        """An unknown id gives a person with no ratings."""
+        """Load a rater by the site's own id. An unknown one gives a person with no ratings."""
         which = "= (SELECT id FROM ratings_rater WHERE external_id = %s)"
         people = _read_people(which, [external_id]) if external_id else {}
         return next(iter(people.values()), cls())
@@ -54,7 +54,7 @@ class Person:
         return Person(others + rivals, self.dismissed)
 
     def to_history(self, snapshot: Snapshot) -> History:
-        """Sorted by item, so that the order in which rows were read cannot change a score."""
+        """Convert to arrays, sorted by item so that the rows' order cannot change a score."""
         item_ids, values, times = np.fromiter(chain(*self.ratings), float).reshape(-1, 3).T
         items, dismissed = map(snapshot.catalogue.index.locate, (item_ids, self.dismissed))
         history = History(

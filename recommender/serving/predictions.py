@@ -19,7 +19,7 @@ class Prediction(NamedTuple):
 
 
 def predict(person: Person, item_ids: Sequence[int]) -> Sequence[Prediction | None]:
-    """Each is None until there is a model, and on a site that has only purchases."""
+    """Return a prediction for each item, or None for each if the site has no star model."""
     snapshot = current_snapshot()
     items = snapshot.catalogue.index.locate(item_ids)
     unknown = snapshot.model.item_count

@@ -118,7 +118,7 @@ WORK = {
 
 @lru_cache(maxsize=1)
 def _load_export(run_id: int, token: str) -> tuple[Export, Training]:
-    """Cached, because a worker does many steps of one run. A restore may reuse the number."""
+    """Load a run's data once a worker. The token tells runs with one number apart."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
     engine = TrainingRun.objects.get(pk=run_id).engine
     training = Training(engine, data.matrix, data.categories.split())
@@ -160,7 +160,7 @@ def _describe(
 
 
 def _plan_learning(run: TrainingRun, networks: Sequence[StoredNetwork]) -> Iterator[Step]:
-    """The largest come first, so that the workers finish together."""
+    """Yield the steps that learn networks, the largest first so that workers end together."""
     by_size = sorted(networks, key=lambda network: -network.member_count)
     small = [network for network in by_size if network.member_count < SMALL_GROUP]
     tasks = [[network] for network in by_size if network.member_count >= SMALL_GROUP]

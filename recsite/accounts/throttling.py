@@ -20,7 +20,7 @@ UNKNOWN_ADDRESS = "0.0.0.0"
 
 
 def find_client_address(request: HttpRequest) -> str:
-    """Only the entries that our own proxies added to X-Forwarded-For can be believed."""
+    """Return the client's address, believing only what our own proxies added to the header."""
     forwarded = [part.strip() for part in request.headers.get("X-Forwarded-For", "").split(",")]
     hops = [*filter(None, forwarded), request.META.get("REMOTE_ADDR", "")]
     return _to_network(hops[-min(settings.PROXY_COUNT + 1, len(hops))])

@@ -40,7 +40,7 @@ class KeyAuthentication(BaseAuthentication):
 
 
 class HasAccess(BasePermission):
-    """A view names the methods open to a signed-in person, and any others that only read."""
+    """Checks a request against its view's `personal_methods` and `reading_methods`."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         if isinstance(request.auth, ApiKey):
@@ -53,7 +53,7 @@ class HasAccess(BasePermission):
 
 
 class MinuteThrottle(BaseThrottle):
-    """A counter for each clock minute. DRF's own lists every request, too slow at this rate."""
+    """Counts requests by clock minute. DRF's throttles store each one's time, which is slow."""
 
     def allow_request(self, request: Request, view: Any) -> bool:
         if isinstance(request.auth, ApiKey):
@@ -82,5 +82,5 @@ def _increment(counter: str) -> int:
 
 @lru_cache(maxsize=1)
 def _connect() -> Redis:
-    """Django's Redis cache builds a client for every call, which costs more than a whole list."""
+    """Return one client for the process. Django's Redis cache would build one for every call."""
     return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=0.5, socket_timeout=0.5)

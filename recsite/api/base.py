@@ -85,11 +85,11 @@ class ApiView(GenericAPIView):
 
     @property
     def known_items(self) -> ItemQuerySet:
-        """To a person, a hidden item does not exist."""
+        """The items that the caller may name: a signed-in person cannot see hidden ones."""
         return Item.objects.visible() if self.own_rater else Item.objects.all()
 
     def hold_write_lock(self) -> AbstractContextManager[None]:
-        """A request that writes is checked, stored and answered in one transaction."""
+        """Return a context in which a request that writes is checked, stored and answered."""
         if self.request.method in (*SAFE_METHODS, *self.reading_methods):
             return nullcontext()
         if self.request.method != "DELETE":
@@ -97,7 +97,7 @@ class ApiView(GenericAPIView):
         return changing(shared=self.shares_write_lock)
 
     def choose_user(self, named: str | None) -> str | None:
-        """A key acts for any user. A person is always themselves."""
+        """Return the user to act for: the one named, for a key; for a person, only themselves."""
         if self.own_rater is None:
             return named
         if named not in (None, self.own_rater.external_id):

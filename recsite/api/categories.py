@@ -62,7 +62,7 @@ class OneCategory(ApiView):
 
     @endpoint("delete_category", {204: None})
     def delete(self, query: dict[str, Any], id: str) -> Response:
-        """Its items stay."""
+        """Delete the category. Its items stay."""
         category = get_object_or_404(Category, name=id)
         catalogue.delete_from_catalogue(Category.objects.filter(pk=category.pk))
         return Response(status=204)

@@ -64,7 +64,7 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
 
 
 def _translate(error: Exception) -> Exception:
-    """Django's own refusals, which DRF would leave to an HTML page."""
+    """Turn Django's own exceptions, which would give an HTML page, into DRF's."""
     if isinstance(error, RequestDataTooBig):
         return TooLargeError({"body": f"Over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB."})
     if isinstance(error, TooManyFieldsSent):
@@ -79,7 +79,7 @@ def _translate(error: Exception) -> Exception:
 def _flatten(
     detail: Any, position: int | None = None, field: str | None = None
 ) -> Iterator[dict[str, Any]]:
-    """DRF nests errors as the data nests. Keep the outermost position and the innermost field."""
+    """Yield DRF's nested errors, each with its outermost position and innermost field."""
     if isinstance(detail, str):
         yield {"position": position, "field": field, "message": str(detail)}
         return

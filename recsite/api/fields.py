@@ -36,7 +36,7 @@ class TextField(serializers.CharField):
     {"oneOf": [{"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}, {"type": "integer"}]}
 )
 class IdField(serializers.CharField):
-    """1 and "1" are the same id. Nothing is trimmed."""
+    """An id in JSON, where 1 and "1" are the same. Nothing is trimmed."""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=MAX_ID_LENGTH, trim_whitespace=False, **kwargs)
@@ -48,7 +48,7 @@ class IdField(serializers.CharField):
 
 
 class QueryIdField(serializers.CharField):
-    """In a query string everything is text."""
+    """An id in a query string. Nothing is trimmed."""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=MAX_ID_LENGTH, trim_whitespace=False, **kwargs)

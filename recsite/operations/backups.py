@@ -93,7 +93,7 @@ def _list_models() -> dict[str, type[Model]]:
 
 @contextmanager
 def _reading_consistently() -> Iterator[None]:
-    """See one moment's data without blocking writers, as `atomic` would on SQLite."""
+    """Read one moment's data. On SQLite, `atomic` would do so too, but would block writers."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():

@@ -19,7 +19,7 @@ def check_data_folder(**kwargs: Any) -> list[Error]:
 
 
 def check_sqlite_version(**kwargs: Any) -> list[Error]:
-    """An older one does not return the keys of new rows, so new items would lose their links."""
+    """Refuse an SQLite without RETURNING, on which new items would lose their categories."""
     if connection.vendor != "sqlite" or connection.get_database_version() >= (3, 35):
         return []
     found = ".".join(map(str, connection.get_database_version()))

@@ -24,7 +24,7 @@ def read_count(name: str, default: int, least: int = 0) -> int:
 
 
 def read_url(name: str, schemes: Sequence[str], example: str) -> str:
-    """The value is never echoed, because it may hold a password."""
+    """Return a URL with one of these schemes. An error never quotes it: it may hold a password."""
     url = os.environ.get(name, "")
     try:
         parts = urlsplit(url)

@@ -71,7 +71,7 @@ class Metrics(APIView):
 
 
 class SiteCollector(Collector):
-    """Read from the database, so that any web process can speak for the workers."""
+    """Metrics of models and jobs, read from the database so that any process has them."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         model = Publication.load().active
@@ -95,7 +95,7 @@ PROBES: dict[str, Callable[..., HttpResponse]] = {
 
 
 def monitor(get_response: Handler) -> Handler:
-    """The outermost middleware. Probes come by plain HTTP and any host name, so they stop here."""
+    """Count and time requests. Probes are answered here, before HTTPS and host are checked."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if probe := PROBES.get(request.path_info):

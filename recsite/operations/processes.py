@@ -33,7 +33,7 @@ def find_free_address(host: str, port: int) -> str:
 
 
 def run_all(host: str, port: int) -> int:
-    """Until one of them stops, or Ctrl-C."""
+    """Run every process until one stops, or until Ctrl-C. Return the exit status."""
     prepare_broker()
     manager = Manager()
     # honcho would signal each whole group, and Celery would report its pool's process as lost.
@@ -55,13 +55,13 @@ def _terminate(pid: int) -> None:
 
 
 def become(name: str, host: str, port: int, processes: int) -> NoReturn:
-    """Replace this process, so that a supervisor's signals reach the real one."""
+    """Replace this process with the named one, so that a supervisor's signals reach it."""
     prepare_broker()
     os.execve(sys.executable, _build_command(name, host, port, processes), _build_environment())
 
 
 def _build_command(name: str, host: str, port: int, processes: int) -> list[str]:
-    """-P and the full paths keep a user's scripts in the current folder from being imported."""
+    """Return a process's command. -P keeps scripts in the current folder from being imported."""
     checkout = shlex.quote(CHECKOUT)
     celery = "celery --quiet --app recsite.celery"
     server = "recsite.operations.webserver" if processes > 1 else "granian"

@@ -22,7 +22,7 @@ def main() -> None:
 
 
 def _remove_abandoned_folders() -> None:
-    """A server that was killed could not remove its own, but no longer holds its lock."""
+    """Remove the folders of servers that were killed, which no process holds a lock on."""
     for marker in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/locked"):
         with suppress(OSError):
             descriptor = os.open(marker.parent, os.O_RDONLY)

@@ -51,7 +51,7 @@ def browse(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def _find_cards(
     viewer: Viewer, text: str, category: Category | None, sort: str, offset: int
 ) -> list[Card]:
-    """One more than a page, to tell whether there is another."""
+    """Return a page of cards, and one more if there is a next page."""
     items = Item.objects.visible().search(text) if text else Item.objects.visible()
     if category:
         items = items.filter(categories=category)
@@ -75,7 +75,7 @@ def _find_cards(
 
 
 def _grade_matches(items: QuerySet[Item], text: str) -> list[list[int]]:
-    """Titles that begin with the words, then those that have them whole, then the rest."""
+    """Return three tiers of keys: titles that begin with the words, have them whole, or in part."""
     tiers: list[list[int]] = [[], [], []]
     phrase = f" {fold(text)} "
     for pk, key in items.values_list("pk", "search_key"):

@@ -8,7 +8,7 @@ from recsite.models import SiteOptions
 
 
 def load_options(request: HttpRequest) -> SiteOptions:
-    """Read them once a request."""
+    """Return the site's options, reading them only once for each request."""
     if "site_options" not in vars(request):
         vars(request)["site_options"] = SiteOptions.load()
     return vars(request)["site_options"]

@@ -20,7 +20,7 @@ from recsite.pages.viewer import Viewer, for_members, is_htmx
 @changing(shared=True)
 @for_members
 def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    """`opinion` is a value on the scale, or "clear", "dismiss" or "restore".
+    """Store the posted `opinion`: a value on the scale, or "clear", "dismiss" or "restore".
 
     A message's extra tags are the address and the `opinion` that its Undo button posts.
     """
@@ -55,7 +55,7 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
 @changing(shared=True)
 @for_members
 def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    """`opinion` is the earlier value and time, signed. The item may be hidden by now."""
+    """Put a rating back as it was. The posted `opinion` is its earlier value and time, signed."""
     try:
         said = _signer(viewer, item_id).unsign_object(request.POST.get("opinion", ""))
     except signing.BadSignature:

@@ -97,7 +97,7 @@ class Viewer:
 
 
 def for_everyone(view: View) -> View:
-    """Visitors too, unless the site is private. The view's second argument is the Viewer."""
+    """Open a view to visitors too, unless the site is private. It is passed the Viewer."""
     return _guard(view, admits_visitors=lambda request: not load_options(request).private)
 
 

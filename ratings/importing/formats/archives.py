@@ -27,7 +27,7 @@ class UploadedPath:
 
 
 def list_files(path: Path | UploadedPath) -> Files:
-    """The files at the top and in lone folders below it, by name without any .gz."""
+    """Return a folder's or zip's files by name, less any .gz. A lone subfolder counts too."""
     if isinstance(path, Path) and not path.exists():
         raise InputError(f"{path} does not exist.")
     if isinstance(path, Path) and path.is_dir():

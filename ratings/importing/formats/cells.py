@@ -24,7 +24,7 @@ _TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", ""], False)
 
 
 class _Absent(str):
-    """Reads as empty, but stands for a cell that a short row does not have."""
+    """The type of ABSENT, an empty string that marks a cell missing from a short row."""
 
 
 ABSENT = _Absent()

@@ -199,7 +199,7 @@ def open_table(source: Source, layout: Layout) -> Table:
 
 
 def find_header(source: Source, layout: Layout) -> Table | None:
-    """Take the line that names the most columns: a title may hold a word like `Product` too."""
+    """Return a table headed by the line that names the most known columns, if one does."""
     head, tables = source.read_head(), []
     for number, line in enumerate(head, start=1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
@@ -237,7 +237,7 @@ def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict
 
 
 def _may_be_values(header: list[str], positions: dict[str, int], layout: Layout) -> bool:
-    """As in `A1,Dune,Book`, whose only known word is a category."""
+    """Whether a seeming header may be data, as `A1,Dune,Book` is, though `Book` names a column."""
     are_nouns = all(n and simplify(header[n]) in layout.nouns for n in positions.values())
     return are_nouns and bool(simplify(header[0]))  # "#" is nobody's id
 

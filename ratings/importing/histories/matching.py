@@ -77,7 +77,7 @@ class Matcher:
 
 
 def _judge(entry: Entry, catalogues: set[str], item: Candidate) -> Fit:
-    """A book's year varies by edition, so its author decides; a film's year decides."""
+    """Compare a row with an item of its title: a book mainly by author, a film by year."""
     volumes = {titles.find_volume(entry.title), titles.find_volume(item.title)} - {""}
     other_medium = FILM_CATALOGUES if entry.is_book else BOOK_CATALOGUES
     if item.catalogues & other_medium or "imdb" in catalogues & item.catalogues or len(volumes) > 1:
@@ -97,7 +97,7 @@ def _judge(entry: Entry, catalogues: set[str], item: Candidate) -> Fit:
 
 
 def _parse_alias(alias: str) -> tuple[str, str]:
-    """An ISBN is compared by the digits that its 10- and 13-digit forms share."""
+    """Return the catalogue and the id. An ISBN's 10- and 13-digit forms give the same."""
     catalogue, _, id_ = alias.partition(":")
     if catalogue.lower() in ("isbn", "isbn13"):
         digits = re.sub(r"[\s-]", "", id_)

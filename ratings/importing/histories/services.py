@@ -42,7 +42,7 @@ class Service:
     has_books: bool = False
 
     def parser(self, table: Table) -> Callable[[list[str]], Entry | None]:
-        """Gives None for a row that is no evidence, such as a book that is yet to be read."""
+        """Return a function that parses a row. It gives None for, say, a book not yet read."""
         dates = [table.positions[name] for name in ("date", "added") if name in table.positions]
         read_time = TimeReader(
             None, lambda: (row[n] for _, row in table for n in dates), EASTMOST_ZONE

@@ -17,7 +17,7 @@ def split_year(title: str) -> tuple[str, int | None]:
 
 
 def list_keys(title: str, brackets_are_titles: bool = False) -> set[str]:
-    """MovieLens writes "Postman, The (Postino, Il)". Elsewhere brackets name an edition."""
+    """Return a title's spellings for matching. In MovieLens, brackets hold a second title."""
     names = [title, _BRACKETS.sub("", title)]
     if brackets_are_titles:
         names += _BRACKETS.findall(title)
@@ -26,13 +26,13 @@ def list_keys(title: str, brackets_are_titles: bool = False) -> set[str]:
 
 
 def find_volume(title: str) -> str:
-    """The number in "Saga (Saga, #2)", which the keys leave out; or ""."""
+    """Return the volume's number in a title such as "Saga (Saga, #2)", or ""."""
     match = _VOLUME.search(" ".join(_BRACKETS.findall(title)))
     return match[1] if match else ""
 
 
 def is_same_person(one: str, other: str) -> bool:
-    """The name "J.R.R. Tolkien" is "Tolkien, John", and "John Tolkien and others" too."""
+    """Whether two names agree, as "J.R.R. Tolkien" and "Tolkien, John" do."""
     ours, theirs = (
         [word for word in fold(name).split() if word not in _NAME_FILLERS]
         for name in (one.partition(",")[0], other)

@@ -27,7 +27,7 @@ class RatingMatrix:
 
     @classmethod
     def build(cls, users: Array, items: Array, levels: Array, times: Array, count: int) -> Self:
-        """Users are any integers; they are renumbered from 0 in their order."""
+        """From a row for each rating. Users may be any integers, and are renumbered from 0."""
         order = np.lexsort((items, np.nan_to_num(times, nan=-np.inf), users))
         sizes = np.unique(users, return_counts=True)[1]
         return cls(

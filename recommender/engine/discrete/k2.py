@@ -55,7 +55,7 @@ def count_family(sets: Array, child: int, first: int, second: int) -> Array:
 
 @kernel()
 def _count_bits(word: np.uint64) -> int:
-    """The compiler knows this idiom, and makes one instruction of it."""
+    """Return the number of set bits. numba has no popcount, but compiles this loop to one."""
     count = 0
     while word:
         word &= word - np.uint64(1)

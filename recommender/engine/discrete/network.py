@@ -38,7 +38,7 @@ class DiscreteNetwork:
         return self
 
     def list_edges(self) -> tuple[Array, Array, Array]:
-        """An edge's weight is how far the child's mean moves across the parent's states."""
+        """Return parents, children and weights: how far a child's mean moves with its parent."""
         means = self.tables @ state_levels(self.state_count)
         first = (means[:, -1] - means[:, 0]).mean(axis=1)
         second = (means[:, :, -1] - means[:, :, 0]).mean(axis=1)
@@ -81,7 +81,7 @@ class DiscreteNetwork:
 
     @cached_property
     def _layers(self) -> list[tuple[Array, Array, Array]]:
-        """Nodes by depth, each with its first parent and its second's slot among that one's."""
+        """For each depth: its nodes, their first parents, and which of their parents is shared."""
         hosts, seconds = self.parents.T
         slots = ((seconds != NO_PARENT) & (self.parents[hosts, 1] == seconds)).astype(int)
         depths = np.full(len(hosts) + 1, -1)
@@ -91,7 +91,7 @@ class DiscreteNetwork:
         return [(layer, hosts[layer], slots[layer]) for layer in layers]
 
     def to_pgmpy(self, names: list[str]) -> "DiscreteBayesianNetwork":
-        """States are named s1, s2, … from the bottom of the scale to its top."""
+        """Convert the network. Its states are s1, s2, … from the bottom of the scale to the top."""
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork
 

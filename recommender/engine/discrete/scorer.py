@@ -14,7 +14,7 @@ from recommender.engine.discrete.states import liked_states, state_levels, to_st
 
 @dataclass(frozen=True)
 class DiscreteScorer:
-    """The network that holds most of the rated items answers; when it runs out, the next does."""
+    """Scores from the network that holds most of a person's items, and then from the next."""
 
     mapping: MappingTable
     starts: Array  # network n has rows starts[n]:starts[n + 1] of `joined`

@@ -9,7 +9,7 @@ MAX_STATES = 5
 
 
 def to_states(levels: Array, state_count: int) -> Array:
-    """Round to the nearest state. A purchase is the highest."""
+    """Round levels, 0 to 1, to the nearest state. A purchase gets the highest."""
     return np.floor(np.fmin(levels, 1) * (state_count - 1) + 0.5).astype(np.uint8)
 
 

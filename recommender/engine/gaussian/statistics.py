@@ -30,9 +30,9 @@ def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
 
 
 class PairStatistics:
-    """The most rated items, the core, are in most networks and make up most pairs of ratings.
+    """Sums over pairs of ratings. The most rated items, the core, make up most such pairs.
 
-    Their sums are therefore computed once, here, and copied into each network's.
+    They are also nodes of most networks, so their sums are computed once and copied into each.
     """
 
     def __init__(self, matrix: RatingMatrix) -> None:

@@ -20,7 +20,7 @@ class Plan:
 
 
 def make_plan(training: Training, settings: Settings, retune: bool) -> Plan:
-    """Only the default engine is tuned or distrusted: an operator who chose the other gets it."""
+    """Validate, and tune if asked. The discrete engine is never tuned or overruled."""
     is_default = training.engine == "gaussian"
     if not is_default:
         settings = replace(settings, like_exponent=0)  # the paper ranks by the posterior alone

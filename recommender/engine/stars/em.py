@@ -1,4 +1,4 @@
-"""Half a sweep of variational EM. People and items take turns, by the same equations."""
+"""Variational EM for the star model. People and items are updated in turn, by the same code."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +15,14 @@ PRIOR_RIDGE = 10.0
 
 @dataclass
 class Side:
-    """The posteriors of everyone, or of every item, and the prior that they share."""
+    """The posteriors of all people, or of all items, and the prior that they share."""
 
     ratings: csr_array  # centred levels, a row for each
     features: Array  # on which the prior mean is regressed
     prior_means: Array
     prior_precision: Array
     means: Array  # (rows, SIZE)
-    moments: Array  # (rows, PAIRS): second moments, of which reading is most of the work
+    moments: Array  # (rows, PAIRS): the upper triangle of E[v vᵀ]
 
     @classmethod
     def start(cls, ratings: csr_array, features: Array, hidden: Array | None = None) -> "Side":

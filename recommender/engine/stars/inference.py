@@ -1,4 +1,8 @@
-"""The posterior of every person given the items, or of every item given the people."""
+"""The E-step: the posterior of every person given the items, or of every item given the people.
+
+Each row is a Bayesian linear regression with 15 unknowns. NumPy's batched inverse would say so in
+a few lines, but solving 64 rows side by side, in vector registers, saves over a tenth of a `train`.
+"""
 
 import numpy as np
 
@@ -32,7 +36,12 @@ def infer_rows(
     means: Array,
     moments: Array,
 ) -> tuple[float, Array]:
-    """Fill `means` and `moments`; return the expected squared error and summed covariance."""
+    """Fill `means` and `moments`; return the expected squared error and summed covariance.
+
+    `starts`, `columns` and `levels` are a CSR matrix of ratings, and `tau` is 1 / noise. For a row
+    whose ratings are of the other side's vectors v, `first` is Σ level · E[v], and `second` is
+    Σ E[v vᵀ]. A "pull" is a precision times a mean.
+    """
     error, covariance = 0.0, np.zeros(PAIRS)
     first, second = np.empty((LANES, SIZE), np.float32), np.empty((LANES, PAIRS), np.float32)
     table = np.empty((PAIRS, LANES))
@@ -73,7 +82,10 @@ def infer_rows(
 
 @kernel(fastmath=True, error_model="numpy")
 def _sweep(table: Array, lanes: int) -> None:
-    """Turn each lane's [[·, pull], [pull, precision]] into [[1, mean], [mean, −covariance]]."""
+    """Invert each lane's precision in place, by the sweep operator (Gauss–Jordan elimination).
+
+    [[·, pull], [pull, precision]] becomes [[1, mean], [mean, −covariance]].
+    """
     pivots, ratios = np.empty((2, SIZE, LANES))
     for p in range(1, SIZE):
         for k in range(SIZE):

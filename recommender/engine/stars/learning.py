@@ -78,7 +78,7 @@ def _pool_rare(rows: Array, rare: Array, matrix: RatingMatrix) -> Array:
 
 
 def _find_features(choices: sparray) -> tuple[Array, Array]:
-    """Return the map from a row to its features, and those, the widest with unit variance."""
+    """Return a projection of the rows onto their leading singular vectors, and its result."""
     basis = find_singular_vectors(choices, FEATURE_RANK)
     features = choices @ basis
     width = features.std(axis=0).max() + 1e-9
@@ -86,7 +86,7 @@ def _find_features(choices: sparray) -> tuple[Array, Array]:
 
 
 def _alternate(users: Side, items: Side, levels: Array) -> float:
-    """Return the variance of the noise."""
+    """Run EM, and return the variance of the noise."""
     discounts = [1.0] * (SWEEPS // 2 if len(levels) > LARGE_SITE else SWEEPS)
     if len(levels) < SMALL_SITE:
         # Its tastes shrink to nothing before they have formed, unless the first sweeps take the

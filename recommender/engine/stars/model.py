@@ -88,5 +88,5 @@ class StarModel:
 
 
 def _normal_cdf(z: Array) -> Array:
-    """The logistic curve is within 0.01 of it, needs no SciPy, and here is never quite 0."""
+    """Approximate Φ(z) to within 0.01 by a logistic curve, which needs no SciPy and is never 0."""
     return 1 / (1 + np.exp(np.minimum(-1.702 * z, 14)))
