@@ -29,9 +29,9 @@ def describe_site():
     return items, ratings, Scale.load().choices
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_export_is_read_back_without_loss(manage, tmp_path, seed):
-    rng = random.Random(seed)
+@pytest.fixture(params=range(3))
+def awkward_site(request, db):
+    rng = random.Random(request.param)
     Scale.parse("-10:10:2.5").save()
     ids = [*TEXTS, " padded "]
     store_items(
@@ -42,10 +42,18 @@ def test_an_export_is_read_back_without_loss(manage, tmp_path, seed):
     )
     values, times = [None, 0, -10, 10 / 3], [None, 0, 45_000, -86_400, read_clock()]
     store_ratings([tuple(map(rng.choice, (ids, ids, values, times))) for _ in range(60)])
+
+
+@pytest.mark.parametrize("kind", ["items", "ratings"])
+def test_importing_a_sites_own_export_changes_nothing(awkward_site, manage, tmp_path, kind):
+    manage(f"export_{kind}", "--output", tmp_path / kind)
+    assert "0 created, 0 updated" in manage(f"import_{kind}", tmp_path / kind)
+
+
+def test_an_export_is_read_back_without_loss(awkward_site, manage, tmp_path):
     before = describe_site()
     for kind in ("items", "ratings"):
         manage(f"export_{kind}", "--output", tmp_path / kind)
-        assert "0 created, 0 updated" in manage(f"import_{kind}", tmp_path / kind)
 
     for model in (Item, Rater, Scale):
         model.objects.all().delete()

@@ -47,25 +47,37 @@ def test_a_blank_on_a_later_row_does_not_show_a_hidden_item(manage, write):
     assert Item.objects.get().hidden
 
 
-@pytest.mark.parametrize("first", ["colour", "level1"])
-def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, write, first):
-    path = write(f"{first},size,product\nred,large,hat\n")
+@pytest.fixture(params=["colour", "level1"])
+def doubtful_header(request, write):
+    return write(f"{request.param},size,product\nred,large,hat\n")
+
+
+def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, doubtful_header):
     with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
-        manage("import_items", path)
-    manage("import_items", path, "--column=item=product")
+        manage("import_items", doubtful_header)
+
+
+def test_the_column_option_settles_a_doubtful_header(manage, doubtful_header):
+    manage("import_items", doubtful_header, "--column=item=product")
     assert Item.objects.get().external_id == "hat"
 
 
-@pytest.mark.parametrize("between", [0, 1000])
-def test_an_item_on_several_rows_keeps_all_that_they_say(manage, write, between):
-    others = "".join(f"other{n},,,\n" for n in range(between))
-    path = write(f"item,title,category,year\n1,Alien,Horror,1978\n{others}1,,Sci-Fi,1979\n")
-    assert "Items with several rows: 1." in manage("import_items", path)
+@pytest.fixture(params=[0, 1000], ids=["adjacent", "far apart"])
+def item_on_two_rows(request, write):
+    others = "".join(f"other{n},,,\n" for n in range(request.param))
+    return write(f"item,title,category,year\n1,Alien,Horror,1978\n{others}1,,Sci-Fi,1979\n")
+
+
+def test_an_item_on_several_rows_keeps_all_that_they_say(manage, item_on_two_rows):
+    assert "Items with several rows: 1." in manage("import_items", item_on_two_rows)
     assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
     assert Item.objects.get(external_id="1").year == 1979
 
+
+def test_importing_an_item_on_several_rows_again_changes_nothing(manage, item_on_two_rows):
+    manage("import_items", item_on_two_rows)
     revision = str(Revision.load())
-    assert "0 created, 0 updated" in manage("import_items", path)
+    assert "0 created, 0 updated" in manage("import_items", item_on_two_rows)
     assert str(Revision.load()) == revision
 
 
@@ -93,13 +105,18 @@ def test_east_asian_encodings_are_recognised(manage, write, title, encoding):
     assert describe("1") == (title, [])
 
 
-@pytest.mark.parametrize(
-    ("title", "encoding"), [("Człowiek z żelaza", "cp1250"), ("Babam ve Oğlum", "cp1254")]
-)
+LIKE_WINDOWS_1252 = [("Człowiek z żelaza", "cp1250"), ("Babam ve Oğlum", "cp1254")]
+
+
+@pytest.mark.parametrize(("title", "encoding"), LIKE_WINDOWS_1252)
 def test_an_encoding_that_could_be_windows_1252_is_asked_for(manage, write, title, encoding):
-    path = write(f"item,title\n1,{title}\n", encoding=encoding)
     with pytest.raises(CommandError, match=f"could be in {encoding} or cp1252"):
-        manage("import_items", path)
+        manage("import_items", write(f"item,title\n1,{title}\n", encoding=encoding))
+
+
+@pytest.mark.parametrize(("title", "encoding"), LIKE_WINDOWS_1252)
+def test_the_encoding_option_settles_a_doubtful_encoding(manage, write, title, encoding):
+    path = write(f"item,title\n1,{title}\n", encoding=encoding)
     manage("import_items", path, f"--encoding={encoding}")
     assert describe("1") == (title, [])
 
@@ -109,13 +126,21 @@ def test_a_footer_is_not_an_item(manage, write):
         manage("import_items", write("item,title\n1,Alien\n1 row exported\n"))
 
 
-def test_updating_an_item_leaves_omitted_columns(manage, write):
+@pytest.fixture
+def update(manage, write):
+    """A file that hides a stored item and omits its other columns."""
     manage("import_items", write("item,title,categories,year\n1,Alien,Horror|Sci-Fi,1979\n"))
-    update = write("item,hidden\n1,yes\n")
+    return write("item,hidden\n1,yes\n")
+
+
+def test_updating_an_item_leaves_omitted_columns(manage, update):
     assert "0 created, 1 updated" in manage("import_items", update)
     assert describe("1") == ("Alien", ["Horror", "Sci-Fi"])
     assert Item.objects.filter(year=1979, hidden=True).exists()
 
+
+def test_a_repeated_update_changes_nothing(manage, update):
+    manage("import_items", update)
     revision = str(Revision.load())
     assert "1 unchanged" in manage("import_items", update)
     assert str(Revision.load()) == revision

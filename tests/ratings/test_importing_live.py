@@ -110,19 +110,33 @@ def test_a_dry_run_of_many_turns_stores_nothing(manage, write, tiny_turns):
     assert not Item.objects.exists() and Scale.load().maximum == 5
 
 
-def test_an_interrupted_import_says_so_and_is_finished_by_repeating_it(
-    manage, write, tiny_turns, monkeypatch
-):
+@pytest.fixture
+def interrupt(write, tiny_turns, monkeypatch):
+    """Start importing six rows, stop after two, and return the file's path."""
+
     def stop_after_one_turn(batches):
         for turn in transactions.split_into_turns(batches):
             yield turn
             raise KeyboardInterrupt
 
-    path, errors = write("user,item\n" + "".join(f"u,{n}\n" for n in range(6))), io.StringIO()
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(pipeline, "split_into_turns", stop_after_one_turn)
-        call_command("import_ratings", path, stderr=errors)
+    def run(stderr=None):
+        path = write("user,item\n" + "".join(f"u,{n}\n" for n in range(6)))
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(pipeline, "split_into_turns", stop_after_one_turn)
+            call_command("import_ratings", path, stderr=stderr)
+        return path
+
+    return run
+
+
+def test_an_interrupted_import_says_to_run_it_again(interrupt):
+    errors = io.StringIO()
+    interrupt(stderr=errors)
     assert "Run this again" in errors.getvalue()
+
+
+def test_an_interrupted_import_is_finished_by_repeating_it(manage, interrupt):
+    path = interrupt()
     assert "4 created, 0 updated, 2 unchanged" in manage("import_ratings", path)
 
 

@@ -62,48 +62,58 @@ def test_encodings_are_recognised(manage, write, encoding):
     assert stored() == EXPECTED
 
 
-def test_an_accent_past_the_sample_is_never_garbled(manage, write, monkeypatch):
+@pytest.fixture
+def short_sample(monkeypatch):
+    """The encoding is guessed from the header alone."""
     monkeypatch.setattr("ratings.importing.formats.delimited.SAMPLE_BYTES", len(HEADER))
+
+
+def test_a_windows_accent_past_the_sample_is_refused(manage, write, short_sample):
     with pytest.raises(CommandError, match="--encoding"):
         manage("import_ratings", write(CLEAN, encoding="cp1252"))
+
+
+def test_a_utf8_accent_past_the_sample_is_read(manage, write, short_sample):
     manage("import_ratings", write(CLEAN))
     assert stored() == EXPECTED
 
 
-def test_gzip_and_a_named_encoding_and_column(manage, tmp_path):
+def test_a_gzipped_file_is_read_with_the_options_given(manage, tmp_path):
     path = tmp_path / "r.csv.gz"
     path.write_bytes(gzip.compress(CLEAN.replace("user", "kdo").encode("mac-roman")))
     manage("import_ratings", path, "--encoding=mac-roman", "--column=user=kdo")
     assert stored() == EXPECTED
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("u,i,6,", "outside the scale 1 to 5"),
-        ("u,i,good,", "'good' is not a number"),
-        ("u,i,NaN,", "'NaN' is not a number"),
-        (",i,3,", "user id is empty"),
-        ("u," + "i" * 201 + ",3,", "longer than 200"),
-        ("u,i,3,2999-01-01", "in the future"),
-        ("u,i,3,March", "not a date"),
-        ("u,i,3,01/02/2020", "day or month first"),
-        ("u,i,3,10:30 01/02/2020", "day or month first"),
-        ("u,i,3,43903.4375", "spreadsheet's count of days"),
-        ("u,i,3,2020", "looks like a year"),
-        ("u,i,3,20201332", "not a date"),
-        ("u,i,3,2020-03-13 10:00 +99:00", "not a date"),
-        ("u;i;3", "no ',' between fields"),
-        ("u,i,3,2020-01-01,extra", "5 fields where 4"),
-    ],
-)
-def test_a_bad_row_is_named_and_nothing_is_stored(manage, write, row, cause):
-    path = write(f"{CLEAN}\n{row}\n")
+BAD_ROWS = [
+    ("u,i,6,", "outside the scale 1 to 5"),
+    ("u,i,good,", "'good' is not a number"),
+    ("u,i,NaN,", "'NaN' is not a number"),
+    (",i,3,", "user id is empty"),
+    ("u," + "i" * 201 + ",3,", "longer than 200"),
+    ("u,i,3,2999-01-01", "in the future"),
+    ("u,i,3,March", "not a date"),
+    ("u,i,3,01/02/2020", "day or month first"),
+    ("u,i,3,10:30 01/02/2020", "day or month first"),
+    ("u,i,3,43903.4375", "spreadsheet's count of days"),
+    ("u,i,3,2020", "looks like a year"),
+    ("u,i,3,20201332", "not a date"),
+    ("u,i,3,2020-03-13 10:00 +99:00", "not a date"),
+    ("u;i;3", "no ',' between fields"),
+    ("u,i,3,2020-01-01,extra", "5 fields where 4"),
+]
+
+
+@pytest.mark.parametrize(("row", "cause"), BAD_ROWS)
+def test_a_file_with_a_bad_row_is_refused_with_the_cause(manage, write, row, cause):
     with pytest.raises(CommandError, match=f"line 5: .*{cause}"):
-        manage("import_ratings", path)
+        manage("import_ratings", write(f"{CLEAN}\n{row}\n"))
     assert not Item.objects.exists()
 
-    assert "Skipped: 1." in manage("import_ratings", path, "--skip-invalid")
+
+@pytest.mark.parametrize("row", [row for row, _ in BAD_ROWS])
+def test_a_bad_row_can_be_skipped(manage, write, row):
+    assert "Skipped: 1." in manage("import_ratings", write(f"{CLEAN}\n{row}\n"), "--skip-invalid")
     assert stored() == EXPECTED
 
 
@@ -150,12 +160,18 @@ def test_the_scale_option_overrides_a_column_in_any_notation(manage, write):
     assert stored() == {("u", "i", 4, None)}
 
 
-@pytest.mark.parametrize("name", ["Rating (1-5)", "givenStars", "FINAL_SCORE"])
+UNKNOWN_HEADERS = ["Rating (1-5)", "givenStars", "FINAL_SCORE"]
+
+
+@pytest.mark.parametrize("name", UNKNOWN_HEADERS)
 def test_ratings_under_an_unknown_header_do_not_become_likes(manage, write, name):
-    path = write(f"user,item,{name}\nu,i,1\n")
     with pytest.raises(CommandError, match="--column rating=HEADER"):
-        manage("import_ratings", path)
-    manage("import_ratings", path, f"--column=rating={name}")
+        manage("import_ratings", write(f"user,item,{name}\nu,i,1\n"))
+
+
+@pytest.mark.parametrize("name", UNKNOWN_HEADERS)
+def test_the_column_option_names_an_unknown_rating_header(manage, write, name):
+    manage("import_ratings", write(f"user,item,{name}\nu,i,1\n"), f"--column=rating={name}")
     assert stored() == {("u", "i", 1, None)}
 
 
@@ -171,18 +187,24 @@ def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
         manage("import_ratings", path)
 
 
-def test_a_dry_run_reports_and_stores_nothing(manage, write):
+def test_a_dry_run_only_reports(manage, write):
     assert "2 created" in manage("import_ratings", write(CLEAN), "--dry-run", "--scale=0:10")
     assert not Item.objects.exists() and Scale.load().maximum == 5
 
 
-def test_a_quantity_is_not_a_rating_and_undated_stays_undated(manage, write):
-    output = manage("import_ratings", write("basket,item,quantity\n1,milk,3\n"))
+BASKET = "basket,item,quantity\n1,milk,3\n"
+
+
+def test_a_row_with_only_a_quantity_is_an_undated_purchase(manage, write):
+    manage("import_ratings", write(BASKET))
     assert stored() == {("1", "milk", None, None)}
-    assert "not used in file.csv: quantity" in output
 
 
-def test_the_first_scale_sticks_and_later_ones_are_converted(manage, write):
+def test_an_unused_column_is_reported(manage, write):
+    assert "not used in file.csv: quantity" in manage("import_ratings", write(BASKET))
+
+
+def test_later_imports_are_converted_to_the_first_scale(manage, write):
     manage("import_ratings", write("user,item,rating\nu,a,0\n"), "--scale", "-10:10")
     manage("import_ratings", write("user,item,rating\nu,b,2\n"), "--scale", "1:4")
     assert str(Scale.load()) == "-10 to 10"

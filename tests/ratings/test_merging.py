@@ -25,26 +25,31 @@ def path(request, monkeypatch):
         monkeypatch.setattr(merging, "BATCH_ROWS", 2)
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "kept"),
-    [
-        ((1, 10), (2, 20), (2, 20)),
-        ((1, 20), (2, 10), (1, 20)),
-        ((1, 10), (2, 10), (2, 10)),
-        ((1, 10), (2, None), (1, 10)),
-        ((1, None), (2, 10), (2, 10)),
-        ((1, None), (2, None), (2, None)),
-        ((1, 10), (None, 20), (1, 10)),
-        ((None, 20), (1, 10), (1, 10)),
-        ((None, 10), (None, 20), (None, 20)),
-        ((0, None), (None, None), (0, None)),
-    ],
-)
+# Two (value, time) rows for the same user and item, and the one that is kept.
+CONTESTS = [
+    ((1, 10), (2, 20), (2, 20)),
+    ((1, 20), (2, 10), (1, 20)),
+    ((1, 10), (2, 10), (2, 10)),
+    ((1, 10), (2, None), (1, 10)),
+    ((1, None), (2, 10), (2, 10)),
+    ((1, None), (2, None), (2, None)),
+    ((1, 10), (None, 20), (1, 10)),
+    ((None, 20), (1, 10), (1, 10)),
+    ((None, 10), (None, 20), (None, 20)),
+    ((0, None), (None, None), (0, None)),
+]
+
+
+@pytest.mark.parametrize(("first", "second", "kept"), CONTESTS)
 def test_which_of_two_rows_wins(first, second, kept):
     store_ratings([("together", "i", *first), ("together", "i", *second)])
     store_ratings([("apart", "i", *first)])
     store_ratings([("apart", "i", *second)])
     assert stored() == {("together", "i"): kept, ("apart", "i"): kept}
+
+
+@pytest.mark.parametrize(("first", "second", "kept"), CONTESTS)
+def test_supposed_ratings_merge_as_stored_ones_do(first, second, kept):
     assert Person([(1, *first)]).supposing([(1, *second)]).ratings == [(1, *kept)]
     assert Person().supposing([(1, *first), (1, *second)]).ratings == [(1, *kept)]
 
@@ -61,12 +66,20 @@ def test_batching_never_changes_the_outcome(seed):
     assert stored() == at_once
 
 
-def test_counts_and_a_repeat_that_changes_nothing():
-    store_ratings([("u", "a", 1, None), ("u", "b", 1, None)])
-    rows = [("u", "a", 1, None), ("u", "b", 2, None), ("u", "c", 3, None)]
-    assert store_ratings(rows) == merging.Counts(created=1, updated=1, unchanged=1)
+EARLIER = [("u", "a", 1, None), ("u", "b", 1, None)]
+LATER = [("u", "a", 1, None), ("u", "b", 2, None), ("u", "c", 3, None)]
+
+
+def test_rows_are_counted_by_what_they_changed():
+    store_ratings(EARLIER)
+    assert store_ratings(LATER) == merging.Counts(created=1, updated=1, unchanged=1)
+
+
+def test_a_repeated_batch_changes_nothing():
+    store_ratings(EARLIER)
+    store_ratings(LATER)
     revision = str(Revision.load())
-    assert store_ratings(rows) == merging.Counts(unchanged=3)
+    assert store_ratings(LATER) == merging.Counts(unchanged=3)
     assert str(Revision.load()) == revision
 
 

@@ -23,7 +23,7 @@ def test_the_control_offers_round_values(scale, choices):
     assert Scale.parse(scale).choices == choices
 
 
-def test_any_scale_offers_both_ends_and_whole_steps_between():
+def test_any_scale_offers_whole_steps_from_end_to_end():
     rng = random.Random(0)
     for _ in range(1000):
         low, step = rng.randint(-100, 100) / 10, rng.choice([0.1, 0.25, 0.5, 1, 3, 10])

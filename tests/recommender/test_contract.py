@@ -23,12 +23,19 @@ def engine(request, settings):
     settings.RECSITE_ENGINE = request.param
 
 
-def test_a_fan_is_offered_more_of_the_same_with_reasons(trained):
-    model, results = recommend(person(horror0=5, horror1=5, horror2=5), Query(limit=5))
+def recommend_to_a_horror_fan():
+    return recommend(person(horror0=5, horror1=5, horror2=5), Query(limit=5))
 
+
+def test_a_fan_is_offered_more_of_the_same(trained):
+    model, results = recommend_to_a_horror_fan()
     assert model == trained.pk
     assert all(item.startswith("horror") for item in ids(results))
     assert {result.source for result in results} == {"network"}
+
+
+def test_the_reasons_are_items_that_the_person_liked(trained):
+    results = recommend_to_a_horror_fan().results
     reasons = {reason.item.external_id for result in results for reason in result.because}
     assert reasons and reasons <= {"horror0", "horror1", "horror2"}
 

@@ -31,7 +31,7 @@ def test_list_metrics_on_a_worked_example():
     )
 
 
-def test_the_newest_are_held_out_and_never_trained_on():
+def test_the_newest_ratings_are_held_out_of_training():
     levels = np.ones((2, 12))
     levels[1, 9:] = np.nan
     matrix = from_dense(levels, times=-np.tile(np.arange(12.0), (2, 1)))
@@ -47,19 +47,25 @@ def test_grouplens_folds_are_consecutive_fifths_of_the_file(db, write, tmp_path)
     assert data.folds.tolist() == (data.matrix.items // 2).tolist()
 
 
-def test_without_the_extra_the_rest_runs_and_the_model_stays(
-    trained, manage, tmp_path, monkeypatch
-):
+@pytest.fixture
+def no_rivals(monkeypatch):
     monkeypatch.setattr(evaluate, "find_spec", lambda name: None)
+
+
+def test_without_the_extra_the_built_in_methods_are_evaluated(trained, no_rivals, manage, tmp_path):
     assert "requirements-rivals.txt" in manage("evaluate", "--output", tmp_path / "t.csv")
 
     table = read_table(tmp_path / "t.csv")
     assert list(table) == ["gaussian", "discrete", "popularity"]
     assert float(table["gaussian"]["NDCG"]) > 2 * float(table["popularity"]["NDCG"])
+
+
+def test_evaluating_leaves_the_serving_model_alone(trained, no_rivals, manage, tmp_path):
+    manage("evaluate", "--output", tmp_path / "t.csv")
     assert Publication.load().active == TrainingRun.objects.get() == trained
 
 
-def test_a_file_is_evaluated_with_every_rival_and_not_stored(manage, write, tmp_path):
+def test_a_file_is_evaluated_with_every_rival_without_being_stored(manage, write, tmp_path):
     pytest.importorskip("surprise", reason=NO_RIVALS)
     path = write("".join(",".join(map(str, row)) + "\n" for row in club.simulate()))
     manage("evaluate", path, "--output", tmp_path / "t.csv", "--chart", tmp_path / "c.png")

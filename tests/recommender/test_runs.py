@@ -39,7 +39,7 @@ def finish(run):
     run.refresh_from_db()
 
 
-def test_without_a_model_well_liked_items_answer_and_say_so():
+def test_without_a_model_the_popular_list_answers():
     store_ratings([(f"u{n}", "hated", 1, None) for n in range(9)])
     store_ratings([(f"u{n}", "loved", 5, None) for n in range(3)] + [("u0", "liked", 4, None)])
     model, results = recommend(Person(), Query())
@@ -47,15 +47,27 @@ def test_without_a_model_well_liked_items_answer_and_say_so():
     assert {result.source for result in results} == {"popular"}
 
 
-def test_beat_trains_only_after_a_change_and_the_interval(rated, tend):
+@pytest.fixture
+def overdue(rated, tend):
+    """Beat has trained once, longer ago than the interval."""
     assert tend() == 1
     TrainingRun.objects.update(started_at=LONG_AGO)
+
+
+def test_beat_does_not_retrain_on_unchanged_data(overdue, tend):
     store_items(club.ITEMS)
     store_ratings(club.simulate())
     assert tend() == 1
 
+
+def test_beat_retrains_after_a_new_rating(overdue, tend):
     store_ratings([("new", "horror0", 5, None)])
     assert tend() == 2
+
+
+def test_beat_waits_for_the_interval_before_retraining(overdue, tend):
+    store_ratings([("new", "horror0", 5, None)])
+    tend()
     store_items([{"external_id": "horror0", "categories": ["comedy"]}])
     assert tend() == 2
     TrainingRun.objects.update(started_at=LONG_AGO)
@@ -63,7 +75,10 @@ def test_beat_trains_only_after_a_change_and_the_interval(rated, tend):
     assert recommend(Person(), Query()).model == TrainingRun.objects.first().pk
 
 
-def test_a_failing_task_ends_the_run_and_the_old_model_serves(trained, monkeypatch, manage):
+@pytest.fixture
+def failed(trained, monkeypatch, manage):
+    """A second run, in which one task always fails."""
+
     def learn_unless_comedy(step):
         if "comedy" in step.label:
             raise MemoryError("too funny")
@@ -73,16 +88,25 @@ def test_a_failing_task_ends_the_run_and_the_old_model_serves(trained, monkeypat
     monkeypatch.setitem(steps.WORK, Step.Kind.LEARN, learn_unless_comedy)
     with pytest.raises(CommandError, match="Learn comedy: MemoryError: too funny"):
         manage("train")
+    return TrainingRun.objects.first()
 
-    failed = TrainingRun.objects.first()
+
+def test_a_task_that_fails_three_times_ends_the_run(failed):
     assert failed.steps.get(status="failed").attempts == 3
     assert not failed.chunks.exists()
+
+
+def test_the_old_model_serves_after_a_failed_run(trained, failed):
     assert recommend(person(horror0=5), Query()).model == trained.pk
+
+
+def test_starting_a_run_during_another_returns_that_one(rated):
+    run = runs.start_run()
+    assert runs.start_run() == run
 
 
 def test_a_task_delivered_twice_does_its_work_once(rated):
     run = runs.start_run()
-    assert runs.start_run() == run
     while step := run.steps.ready().first():
         runs.perform(step.pk)
         assert runs.perform(step.pk) == []
@@ -90,20 +114,29 @@ def test_a_task_delivered_twice_does_its_work_once(rated):
     assert Publication.load().active == run
 
 
-def test_a_lost_worker_is_replaced_and_cannot_store_afterwards(rated, tend):
-    run = runs.start_run()
-    lost = Step.objects.claim(run.steps.ready().get().pk)
+@pytest.fixture
+def lost(rated):
+    """A run's first step, claimed by a worker that has gone silent."""
+    return Step.objects.claim(runs.start_run().steps.ready().get().pk)
+
+
+def test_a_lost_worker_is_replaced_once_its_deadline_passes(lost, tend):
     tend()
     assert Publication.load().active is None
 
     Step.objects.update(deadline=LONG_AGO)
     tend()
-    assert Publication.load().active == run
+    assert Publication.load().active == lost.run
+
+
+def test_a_replaced_worker_cannot_store_its_result(lost, tend):
+    Step.objects.update(deadline=LONG_AGO)
+    tend()
     with pytest.raises(steps.SupersededError):
         steps.export(lost)
 
 
-def test_items_and_categories_may_be_deleted_during_a_run(rated):
+def test_a_run_survives_deletions_from_the_catalogue(rated):
     run = runs.start_run()
     runs.perform(run.steps.ready().get().pk)
     delete_from_catalogue(Item.objects.filter(external_id="horror1"))
@@ -116,8 +149,9 @@ def test_items_and_categories_may_be_deleted_during_a_run(rated):
     assert runs.is_stale()
 
 
-@pytest.mark.parametrize("damage", ["flip", "cut", "lose", "format"])
-def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damage, monkeypatch):
+@pytest.fixture(params=["flip", "cut", "lose", "format"])
+def unreadable(request, trained, monkeypatch):
+    damage = request.param
     chunk = trained.chunks.get(bundle=storage.MODEL)
     data = bytearray(chunk.data)
     data[len(data) // 2] ^= 0xFF
@@ -126,8 +160,14 @@ def test_an_unreadable_model_means_popular_items_and_a_retraining(trained, damag
     if damage == "format":
         monkeypatch.setattr(storage, "FORMAT", storage.FORMAT + 1)
 
+
+def test_an_unreadable_model_gives_way_to_popular_items(unreadable):
     model, results = recommend(Person(), Query())
     assert model is None and len(results) == 10
+
+
+def test_finding_a_model_unreadable_calls_for_a_retraining(unreadable):
+    recommend(Person(), Query())
     assert runs.is_stale()
 
 
@@ -140,13 +180,16 @@ def test_a_roll_back_to_an_unreadable_model_ends(trained):
 
 
 def test_renaming_a_category_calls_for_a_retraining(trained):
-    rename_category(Category.objects.get(name="horror"), "horror")
-    assert not runs.is_stale()
     rename_category(Category.objects.get(name="horror"), "fright")
     assert runs.is_stale()
 
 
-def test_old_models_and_exports_are_pruned(rated):
+def test_saving_a_category_under_the_same_name_calls_for_no_retraining(trained):
+    rename_category(Category.objects.get(name="horror"), "horror")
+    assert not runs.is_stale()
+
+
+def test_pruning_keeps_only_what_the_newest_models_need(rated):
     numbers = [runs.train().pk for _ in range(versions.KEPT_MODELS + 2)]
     assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
     kept = set(Chunk.objects.values_list("bundle", flat=True))

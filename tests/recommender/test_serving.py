@@ -27,11 +27,19 @@ def mean_place_of_horror(someone):
     return sum(place for place, item in enumerate(offered) if "horror" in item) / 6
 
 
-@pytest.mark.parametrize("likes", [{}, {"comedy0": 5}, {"horror11": 4, "western0": 5}])
-def test_dislikes_push_their_kind_down_and_are_never_a_reason(trained, likes):
+LIKES = [{}, {"comedy0": 5}, {"horror11": 4, "western0": 5}]
+
+
+@pytest.mark.parametrize("likes", LIKES)
+def test_dislikes_push_their_kind_down(trained, likes):
     hater = person(**likes, **SIX_HATED)
     before, after = mean_place_of_horror(person(**likes)), mean_place_of_horror(hater)
     assert after > before
+
+
+@pytest.mark.parametrize("likes", LIKES)
+def test_a_dislike_is_never_a_reason(trained, likes):
+    hater = person(**likes, **SIX_HATED)
     reasons = {r.item.external_id for x in recommend(hater, Query(50)).results for r in x.because}
     assert not reasons & set(SIX_HATED)
 
@@ -48,11 +56,18 @@ def test_predictions_follow_the_persons_current_ratings(trained):
     assert fan.rating > hater.rating + 1 and fan.like_probability > 0.5 > hater.like_probability
 
 
-def test_a_new_item_is_reached_and_has_neighbours_before_any_training(trained):
+@pytest.fixture
+def new_western(trained):
     store_items([{"external_id": "new", "categories": ["western"]}])
+
+
+def test_an_item_added_since_training_is_recommended_by_its_category(new_western):
     westerns = Query(limit=20, category_ids=Category.objects.ids_of(["western"]))
     last = recommend(person(western0=5), westerns).results[-1]
     assert (last.item.external_id, last.source) == ("new", "category") and last.prediction
+
+
+def test_an_item_added_since_training_is_similar_to_its_category(new_western):
     assert all("western" in i for i in ids(list_similar(key("new"), Person(), Query()).results))
 
 
@@ -68,7 +83,7 @@ def test_starters_cover_every_taste(trained):
 
 
 @pytest.mark.parametrize("scale", ["0.5:5", "0:10", "-10:10", "0:1"])
-def test_any_scale_works_with_purchases_and_undated_rows_mixed_in(scale):
+def test_any_scale_works_when_rows_lack_a_rating_or_a_time(scale):
     scale = Scale.parse(scale)
     scale.save()
     store_items(club.ITEMS)
@@ -81,12 +96,20 @@ def test_any_scale_works_with_purchases_and_undated_rows_mixed_in(scale):
     assert scale.minimum + 0.6 * scale.span < best.prediction.rating <= scale.maximum
 
 
-def test_a_purchases_only_site_shows_no_stars(manage, write):
+@pytest.fixture
+def shop():
+    """A trained site of purchases, with one stray rating."""
     store_ratings((user, item, None, time) for user, item, _, time in club.simulate())
     store_ratings([("someone", "horror1", 5, None)])
     train()
+
+
+def test_a_purchases_only_site_shows_no_stars(shop):
     results = recommend(person(horror0=None), Query()).results
     assert results[0].source == "network" and not any(r.prediction for r in results)
+
+
+def test_predict_refuses_a_purchases_only_site(shop, manage, write):
     with pytest.raises(CommandError, match="too few ratings"):
         manage("predict", write("user,item\nmember0,horror0\n"), "--output", write("", "out.csv"))
 
@@ -100,26 +123,38 @@ def test_predict_answers_every_pair_in_order(trained, manage, write, tmp_path):
     assert float(rows[0]["predicted_rating"]) > 4 and rows[:3] == rows[3:]
 
 
-@pytest.mark.parametrize("filters", [[], ["--category=horror", "--category=comedy"]])
-def test_the_command_writes_the_lists_that_the_site_shows(
-    trained, manage, tmp_path, monkeypatch, filters
-):
+@pytest.fixture
+def write_lists(trained, manage, tmp_path, monkeypatch):
+    """Run `recommend --all` on a site that has changed since training, and return the rows."""
     monkeypatch.setattr(lists, "PEOPLE_AT_A_TIME", 7)
     erase_raters(Rater.objects.filter(external_id="member3"))
     Rater.objects.create(external_id="silent")
     for rater in Rater.objects.all()[::4]:
         dismiss([(rater.pk, recommend(Person.load(rater.pk), Query()).results[0].item.pk)])
-    tables = []
-    for flags in (filters, [*filters, "--details"]):
+
+    def run(*flags):
         manage("recommend", "--all", "--limit=3", "--output", tmp_path / "out.csv", *flags)
-        tables.append(list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines())))
-    brief, detailed = tables
-    assert len(brief) == 270 and all(
-        a.items() < b.items() for a, b in zip(brief, detailed, strict=True)
-    )
+        return list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+
+    return run
+
+
+FILTERS = [[], ["--category=horror", "--category=comedy"]]
+
+
+@pytest.mark.parametrize("filters", FILTERS)
+def test_the_command_writes_the_lists_that_the_site_shows(write_lists, filters):
+    rows = write_lists(*filters)
     query = Query(3, category_ids=Category.objects.ids_of([f.split("=")[1] for f in filters]))
     expected = ids(recommend(Person.find("member7"), query).results)
-    assert [row["item"] for row in brief if row["user"] == "member7"] == expected
+    assert [row["item"] for row in rows if row["user"] == "member7"] == expected
+
+
+@pytest.mark.parametrize("filters", FILTERS)
+def test_the_details_option_only_adds_columns(write_lists, filters):
+    brief, detailed = write_lists(*filters), write_lists(*filters, "--details")
+    assert len(brief) == 270
+    assert all(a.items() < b.items() for a, b in zip(brief, detailed, strict=True))
 
 
 def test_a_list_does_not_depend_on_the_order_in_which_ratings_are_read(trained):

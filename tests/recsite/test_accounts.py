@@ -15,38 +15,57 @@ pytestmark = pytest.mark.django_db
 NEWCOMER = {"username": "new", "password1": PASSWORD, "password2": PASSWORD}
 
 
-def test_sign_up_leads_to_onboarding_unless_closed(client):
-    SiteOptions(open_sign_up=False).save()
-    assert client.post("/accounts/sign-up/", NEWCOMER).status_code == 403
+def test_sign_up_leads_to_onboarding(client):
     SiteOptions(open_sign_up=True).save()
     assert client.post("/accounts/sign-up/", NEWCOMER).url == "/welcome/"
 
 
-def test_a_password_is_reset_by_a_link_to_the_configured_address(
-    client, owner, settings, mailoutbox
-):
+def test_sign_up_can_be_closed(client):
+    SiteOptions(open_sign_up=False).save()
+    assert client.post("/accounts/sign-up/", NEWCOMER).status_code == 403
+
+
+def test_the_reset_page_says_when_the_site_sends_no_mail(client):
     assert "sends no e-mail" in client.get("/accounts/reset/").text
+
+
+@pytest.fixture
+def used_link(client, owner, settings, mailoutbox):
+    """The mailed link, with which the owner has set a new password."""
     settings.SENDS_MAIL, settings.SITE_URL = True, "https://club.example"
     client.post("/accounts/reset/", {"email": owner.email})
-
     link = re.search(r"https://club\.example(/\S+)", mailoutbox[0].body)[1]
     client.post(
         client.get(link).url, {"new_password1": "a new one!", "new_password2": "a new one!"}
     )
+    return link
 
+
+def test_a_password_is_reset_by_a_link_to_the_configured_address(owner, used_link):
     owner.refresh_from_db()
     assert owner.check_password("a new one!")
-    assert "expired" in client.get(link, follow=True).text
 
 
-def test_deleting_an_account_takes_the_password_and_erases_its_ratings(client, owner):
+def test_a_reset_link_works_only_once(client, used_link):
+    assert "expired" in client.get(used_link, follow=True).text
+
+
+@pytest.fixture
+def leaver(client, owner):
+    """The client of a member who gave one of the site's two ratings."""
     store_ratings([(Rater.objects.of(owner).external_id, "a", 5, None), ("someone", "a", 4, None)])
-    revision = str(Revision.load())
     client.force_login(owner)
-    client.post("/accounts/delete/", {"password": "wrong"})
+    return client
+
+
+def test_deleting_an_account_takes_the_password(leaver):
+    leaver.post("/accounts/delete/", {"password": "wrong"})
     assert Rating.objects.count() == 2
 
-    client.post("/accounts/delete/", {"password": PASSWORD})
+
+def test_deleting_an_account_erases_its_ratings(leaver):
+    revision = str(Revision.load())
+    leaver.post("/accounts/delete/", {"password": PASSWORD})
     assert not User.objects.exists() and Rating.objects.get().rater.external_id == "someone"
     assert str(Revision.load()) != revision
 

@@ -5,14 +5,14 @@ from django.contrib import admin
 from django.contrib.auth.models import Permission
 from django.urls import reverse
 
-from ratings.models import Category, Item, Rater, Rating, Revision
+from ratings.models import Category, Item, Rating
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import store_ratings
 from recommender.engine.ranking.filters import Query
-from recommender.models import Publication, StoredNetwork
+from recommender.models import StoredNetwork
 from recommender.serving.lists import recommend
 from recommender.serving.people import Person
-from recommender.training import runs, versions
+from recommender.training import runs
 from recsite.models import ApiKey
 from tests import club
 from tests.club import ids, key
@@ -20,6 +20,7 @@ from tests.club import ids, key
 pytestmark = pytest.mark.django_db
 CONTROL = "/admin/recommender/trainingrun/control/"
 NETWORKS = "/admin/recommender/storednetwork/"
+CATEGORIES = "/admin/ratings/category/"
 BUDGET = 16
 
 
@@ -50,56 +51,75 @@ def list_pages():
             yield reverse(f"{name}_change", args=[row.pk])
 
 
-def test_every_page_answers_staff_within_budget_and_nobody_else(
-    trained, admin_client, client, owner, django_assert_max_num_queries
+def test_every_page_answers_staff_within_budget(
+    trained, admin_client, owner, django_assert_max_num_queries
 ):
-    client.force_login(owner)
     for page in list(list_pages()):
         assert admin_client.get(page, follow=True).status_code == 200, page
         with django_assert_max_num_queries(BUDGET, info=page):
             admin_client.get(page)
+
+
+def test_every_page_turns_a_member_away(trained, client, owner):
+    client.force_login(owner)
+    for page in list(list_pages()):
         assert "/admin/login/" in client.get(page).url
 
 
-def test_staff_need_permission_to_see_or_steer_the_model(trained, client, owner):
+@pytest.fixture
+def staff_client(client, owner):
+    """The owner, signed in as staff with no permissions."""
     owner.is_staff = True
     owner.save()
     client.force_login(owner)
-    assert "is serving" not in client.get("/admin/").text
-    assert {client.get(page).status_code for page in list(list_pages())[1:4]} == {403}
+    return client
+
+
+def test_staff_need_permission_to_see_the_model(trained, staff_client):
+    assert "is serving" not in staff_client.get("/admin/").text
+    assert {staff_client.get(page).status_code for page in list(list_pages())[1:4]} == {403}
+
+
+def test_staff_who_may_see_the_model_cannot_steer_it(trained, staff_client, owner):
     owner.user_permissions.add(Permission.objects.get(codename="view_trainingrun"))
-    assert "is serving" in client.get("/admin/").text
-    assert client.post(CONTROL, {"retrain": ""}).status_code == 403
+    assert "is serving" in staff_client.get("/admin/").text
+    assert staff_client.post(CONTROL, {"retrain": ""}).status_code == 403
 
 
-def test_category_edits_show_at_once_and_call_for_retraining(trained, admin_client):
-    items, categories = "/admin/ratings/item/", "/admin/ratings/category/"
+@pytest.fixture
+def edited(trained, admin_client):
+    """Since training, horror has gained comedy0 and lost horror0, and horror1 has been hidden."""
+    items = "/admin/ratings/item/"
     act(admin_client, items, "add_to_category", [key("comedy0")], category=category("horror"))
     act(admin_client, items, "remove_from_category", [key("horror0")], category=category("horror"))
     act(admin_client, items, "hide", [key("horror1")])
-    assert offered_in("horror") == {"comedy0"} | {f"horror{n}" for n in range(2, 12)}
-    assert runs.is_stale() and "before the latest edits" in admin_client.get(categories).text
 
+
+def test_category_edits_show_at_once(edited):
+    assert offered_in("horror") == {"comedy0"} | {f"horror{n}" for n in range(2, 12)}
+
+
+def test_category_edits_call_for_retraining(edited, admin_client):
+    assert runs.is_stale() and "before the latest edits" in admin_client.get(CATEGORIES).text
+
+
+def test_a_merge_of_categories_shows_at_once(edited, admin_client):
+    offered_in("horror")  # so that the merge has a cached catalogue to replace
     pair = [category("horror"), category("comedy")]
-    act(admin_client, categories, "merge", pair, category=category("comedy"))
+    act(admin_client, CATEGORIES, "merge", pair, category=category("comedy"))
     assert len(offered_in("comedy")) == 22 and Category.objects.count() == 2
 
 
-def test_deleting_an_item_counts_its_ratings_and_erases_them(trained, admin_client):
-    page, count = f"/admin/ratings/item/{key('horror0')}/delete/", Rating.objects.count()
+def test_the_page_for_deleting_an_item_counts_its_ratings(rated, admin_client):
+    page = f"/admin/ratings/item/{key('horror0')}/delete/"
     going = Rating.objects.filter(item=key("horror0")).count()
     assert f"Ratings: {going}" in admin_client.get(page).text
-    admin_client.post(page, {"post": "yes"})
+
+
+def test_a_deleted_item_goes_with_its_ratings(trained, admin_client):
+    count, going = Rating.objects.count(), Rating.objects.filter(item=key("horror0")).count()
+    admin_client.post(f"/admin/ratings/item/{key('horror0')}/delete/", {"post": "yes"})
     assert "horror0" not in offered_in("horror") and Rating.objects.count() == count - going
-
-
-def test_select_all_deletes_any_number_of_rows(admin_client):
-    store_ratings([(str(n), "a", 3, None) for n in range(2500)])
-    data = {"action": "delete_selected", "select_across": "1", "_selected_action": [1]}
-    page = admin_client.post("/admin/ratings/rater/", data).text
-    assert "Delete 2,500 raters and 2,500 ratings" in page and page.count("_selected_action") == 1
-    admin_client.post("/admin/ratings/rater/", data | {"confirmed": "1"})
-    assert not Rating.objects.exists()
 
 
 def test_a_discovered_cluster_is_adopted(admin_client):
@@ -111,75 +131,6 @@ def test_a_discovered_cluster_is_adopted(admin_client):
     assert len(offered_in("Everything")) == 36
 
 
-def test_a_roll_back_stays_until_released(
-    trained, admin_client, django_capture_on_commit_callbacks
-):
-    runs.train()
-    admin_client.post(CONTROL, {"roll_back": trained.pk})
-    newest = [runs.train() for _ in range(versions.KEPT_MODELS)][-1]
-    assert recommend(Person(), Query()).model == trained.pk
-
-    admin_client.post(CONTROL, {"release": ""})
-    assert recommend(Person(), Query()).model == newest.pk
-    with django_capture_on_commit_callbacks(execute=True):
-        admin_client.post(CONTROL, {"retrain": ""})
-    assert Publication.load().active_id == newest.pk + 1
-    assert (
-        "no longer kept" in admin_client.post(CONTROL, {"roll_back": trained.pk}, follow=True).text
-    )
-
-
-@pytest.mark.parametrize("engine", ["gaussian", "discrete"])
-def test_the_explorer_infers_and_keeps_titles_as_text(rated, admin_client, engine):
-    Item.objects.update(title="</script><b>=")
-    page = f"{NETWORKS}{runs.train(engine).networks.get(name='horror').pk}"
-    node = admin_client.get(f"{page}/change/").context["members"][0].position
-
-    response = admin_client.get(f"{page}/change/", {"focus": node, "node": node, "rating": "5"})
-
-    top = response.context["moves"][0]
-    assert top.after > top.before and "<b>=" not in response.text
-    assert all(node in (e.parent.position, e.child.position) for e in response.context["edges"])
-    assert b"item_horror0" in b"".join(admin_client.get(f"{page}/download/"))
-    assert re.search(
-        r'"horror0",.*"010","horror"', admin_client.get(f"{NETWORKS}mapping/?download").text
-    )
-
-
-def test_linking_a_rater_keeps_what_the_account_had_rated(admin_client, owner):
-    store_ratings([("42", "a", 5, None), (Rater.objects.of(owner).external_id, "b", 3, None)])
-    page = f"/admin/ratings/rater/{Rater.objects.get(external_id='42').pk}/change/"
-    admin_client.post(page, {"external_id": "42", "username": "owner"})
-    assert Rater.objects.get().account == owner and Rater.objects.of(owner).ratings.count() == 2
-
-
-def test_a_rating_is_edited_within_the_scale_which_is_then_fixed(admin_client):
-    store_ratings([("u", "a", 5, None)])
-    page, revision = (
-        f"/admin/ratings/rating/{Rating.objects.get().pk}/change/",
-        str(Revision.load()),
-    )
-    assert "outside the scale" in admin_client.post(page, {"value": 9}).text
-    admin_client.post(page, {"value": 2})
-    assert Rating.objects.get().value == 2 and str(Revision.load()) != revision
-    assert 'name="maximum"' not in admin_client.get("/admin/ratings/scale/", follow=True).text
-
-
-def test_an_account_is_not_moved_to_another_history_unawares(admin_client, owner):
-    Rater.objects.create(external_id="first", account=owner)
-    page = f"/admin/ratings/rater/{Rater.objects.create(external_id='second').pk}/change/"
-    response = admin_client.post(page, {"external_id": "second", "username": "owner"})
-    assert "owner already has the rater first" in response.text
-    assert Rater.objects.of(owner).external_id == "first"
-
-
-@pytest.mark.parametrize("step", ["0", "-1", "", "nan"])
-def test_a_bad_step_is_explained_once_the_ends_are_fixed(admin_client, step):
-    store_ratings([("u", "a", 5, None)])
-    page = admin_client.get("/admin/ratings/scale/").url
-    assert admin_client.post(page, {"step": step}).context["errors"]
-
-
 def test_a_number_too_large_for_postgresql_is_refused(admin_client):
     schedule = admin_client.get("/admin/recommender/publication/").url
     for page, name in [("/admin/recsite/apikey/add/", "rate_limit"), (schedule, "interval")]:
@@ -187,9 +138,18 @@ def test_a_number_too_large_for_postgresql_is_refused(admin_client):
         assert list(response.context["adminform"].form.errors) == [name]
 
 
-def test_a_key_is_shown_once_and_can_be_revoked(admin_client):
+@pytest.fixture
+def secret(admin_client):
+    """What the admin shows for a new API key."""
     shown = admin_client.post("/admin/recsite/apikey/add/", {"name": "shop", "rate_limit": 9}).text
-    secret = re.search(r"rs_[\w-]{43}", shown)[0]
+    return re.search(r"rs_[\w-]{43}", shown)[0]
+
+
+def test_a_new_key_is_shown_to_its_maker(secret):
+    assert ApiKey.objects.opened_by(secret).get().name == "shop"
+
+
+def test_a_key_can_be_revoked(admin_client, secret):
     pk = ApiKey.objects.opened_by(secret).get().pk
     act(admin_client, "/admin/recsite/apikey/", "revoke", [pk])
     assert not ApiKey.objects.opened_by(secret).exists()

@@ -108,7 +108,7 @@ def test_names_that_an_older_backup_brings_back_are_tidied_away(admin_user, owne
     assert {entry.object_repr for entry in LogEntry.objects.all()} == {"(deleted)", "admin"}
 
 
-def test_reviews_and_notes_are_never_stored(owner):
+def test_what_a_member_wrote_about_a_book_is_never_stored(owner):
     upload = bring(owner, DUNE + EMMA + "3,Heat, a secret,Someone,,4,,secret\n", add_items=False)
     assert [row[1:3] for row in upload.rejections][:2] == [
         [2, "Dune is not in the catalogue"],
@@ -117,18 +117,26 @@ def test_reviews_and_notes_are_never_stored(owner):
     assert upload.rejected == 3 and "secret" not in dump_database()
 
 
-def test_the_download_names_each_book_and_lists_the_uploads(client, owner):
+@pytest.fixture
+def read_download(client, owner):
+    """Read a table from the data download of a member who has made two uploads."""
     bring(owner, DUNE)
     bring(owner, DUNE + EMMA, add_items=False)
     client.force_login(owner)
     archive = zipfile.ZipFile(io.BytesIO(b"".join(client.get("/me/data/"))))
+    return lambda name: list(csv.DictReader(io.StringIO(archive.read(name).decode("utf-8-sig"))))
 
-    def read(name):
-        return list(csv.DictReader(io.StringIO(archive.read(name).decode("utf-8-sig"))))
 
-    (book,), (unmatched,) = read("ratings.csv"), read("not-imported.csv")
+def test_the_download_identifies_each_book(read_download):
+    (book,) = read_download("ratings.csv")
     assert (book["creator"], book["isbn"]) == ("Frank Herbert", "9780441013593")
-    assert [(row["file"], row["status"]) for row in read("uploads.csv")] == [
-        ("export.csv", "done")
-    ] * 2
+
+
+def test_the_download_lists_the_uploads(read_download):
+    rows = read_download("uploads.csv")
+    assert [(row["file"], row["status"]) for row in rows] == [("export.csv", "done")] * 2
+
+
+def test_the_download_holds_the_rows_that_were_not_imported(read_download):
+    (unmatched,) = read_download("not-imported.csv")
     assert "Emma,Jane Austen,,4" in unmatched["text"]

@@ -61,12 +61,20 @@ def test_staff_cannot_take_over_or_delete_a_privileged_account(staff, owner, pri
     assert not has_new_password(owner)
 
 
-def test_resetting_a_password_has_a_permission_of_its_own(staff, owner):
-    client, page = staff("reset_password"), f"/admin/auth/user/{owner.pk}/"
+def test_the_permission_to_reset_passwords_shows_the_way_to_the_form(staff, owner):
+    client = staff("reset_password")
     assert 'href="/admin/auth/user/"' in client.get("/admin/").text
-    assert f"{page}password/" in client.get("/admin/auth/user/").text
-    assert client.post(f"{page}change/", {"username": "renamed"}).status_code == 403
-    assert client.post(f"{page}password/", NEW_PASSWORD, follow=True).status_code == 200
+    assert f"/admin/auth/user/{owner.pk}/password/" in client.get("/admin/auth/user/").text
+
+
+def test_the_permission_to_reset_passwords_allows_no_other_change(staff, owner):
+    client, page = staff("reset_password"), f"/admin/auth/user/{owner.pk}/change/"
+    assert client.post(page, {"username": "renamed"}).status_code == 403
+
+
+def test_resetting_a_password_has_a_permission_of_its_own(staff, owner):
+    client, page = staff("reset_password"), f"/admin/auth/user/{owner.pk}/password/"
+    assert client.post(page, NEW_PASSWORD, follow=True).status_code == 200
     assert has_new_password(owner)
 
 

@@ -6,10 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from ratings.errors import InputError
 from ratings.importing import uploads
-from ratings.importing.histories.matching import Matcher
-from ratings.importing.histories.services import Entry
 from ratings.models import Item, Rater, Rating, Upload, UploadChunk
 from ratings.writing.catalogue import store_items
 from recsite.models import SiteOptions
@@ -88,93 +85,59 @@ def test_a_person_is_not_advised_to_use_options_that_only_staff_have(bring):
     assert causes()[0] == "the date '01/02/2020' could be day or month first"
 
 
-def test_imdb_matches_by_alias_then_title_and_never_by_the_sites_own_id(bring, owner):
+def test_imdb_matches_by_alias_then_title(bring, owner):
     store_items(CATALOGUE)
     assert "export from IMDb" in bring(IMDB).text
     assert values(owner) == {"seven": 5, "matrix": 1}
+
+
+def test_imdb_never_matches_the_sites_own_id_or_a_namesake(bring):
+    store_items(CATALOGUE)
+    bring(IMDB)
     assert causes() == [
         f"{x} is not in the catalogue" for x in ("Something else (1894)", "Seven (1995)")
     ]
 
 
-def test_letterboxd_lists_what_it_will_not_guess(bring, owner, client):
+@pytest.fixture
+def letterboxd_page(bring):
     store_items(CATALOGUE)
-    page = bring(zipped("letterboxd-me/ratings.csv", LETTERBOXD), "export.zip")
+    return bring(zipped("letterboxd-me/ratings.csv", LETTERBOXD), "export.zip")
+
+
+def test_letterboxd_matches_alternative_titles(letterboxd_page, owner):
     assert values(owner) == {"postino": 1, "seven": 5}
+
+
+def test_letterboxd_lists_what_it_will_not_guess(letterboxd_page):
     assert causes()[:3] == [
         "Dune (2021) is not in the catalogue",
         "Emma (1996) could be Emma (1996, id emma1) or Emma (1996, id emma2)",
         "Heat (1995) may be Heat (id heat), but that is not certain",
     ]
-    assert "4 not imported" in page.text
-    assert "\"'=Nope (2022)" in client.get(f"{page.request['PATH_INFO']}?rejected").text
+    assert "4 not imported" in letterboxd_page.text
 
 
-def test_goodreads_matches_editions_and_leaves_out_the_unread(bring, owner):
+def test_a_formula_stays_text_in_the_download_of_rejected_rows(letterboxd_page, client):
+    assert "\"'=Nope (2022)" in client.get(f"{letterboxd_page.request['PATH_INFO']}?rejected").text
+
+
+@pytest.fixture
+def goodreads(bring):
     store_items(CATALOGUE)
     bring(GOODREADS)
+
+
+def test_goodreads_matches_other_editions_of_the_books_read(goodreads, owner):
     assert values(owner) == {"towers": 4, "isbn": None}
+
+
+def test_a_goodreads_rating_is_dated_when_the_book_was_read(goodreads):
     assert Rating.objects.get(value=4).rated_at.isoformat() == "2019-03-04T00:00:00+00:00"
+
+
+def test_goodreads_does_not_report_an_unread_book_as_unmatched(goodreads):
     assert causes() == ["The Two Towers (1990) is not in the catalogue"]
-
-
-@pytest.mark.parametrize(
-    ("known", "title", "year", "creator", "alias", "expected"),
-    [
-        (
-            ("Emma (Penguin Classics)", 1815, "Austen", []),
-            "Persuasion (Penguin Classics)",
-            1817,
-            "Austen",
-            "goodreads:1",
-            None,
-        ),
-        (
-            ("Saga (Saga, #1)", 2012, "Vaughan", []),
-            "Saga (Saga, #2)",
-            2013,
-            "Vaughan",
-            "goodreads:1",
-            None,
-        ),
-        (
-            ("Love Story (1970)", None, "", ["imdb:tt1"]),
-            "Love Story",
-            1970,
-            "Segal",
-            "goodreads:1",
-            None,
-        ),
-        (("Emma", 1996, "", ["goodreads:1"]), "Emma", 1996, "", "letterboxd:a", None),
-        (("Home", 2020, "", ["letterboxd:b"]), "Home", 2020, "", "letterboxd:a", "doubt"),
-        (("300 (2007)", None, "", []), "300", 2006, "", "letterboxd:a", "doubt"),
-        (
-            ("The Idiot", 1869, "Dostoevsky", []),
-            "The Idiot",
-            1869,
-            "Dostoyevsky",
-            "goodreads:1",
-            "doubt",
-        ),
-        (
-            ("Galápagos", 1999, "Kurt Vonnegut", []),
-            "Galapagos (Delta)",
-            1985,
-            "Kurt Vonnegut Jr.",
-            "goodreads:1",
-            "x",
-        ),
-    ],
-)
-def test_near_misses_are_never_guessed(known, title, year, creator, alias, expected):
-    matcher = Matcher()
-    matcher.add("x", *known)
-    entry = Entry(title, year, creator, [alias], "goodreads" in alias, 3, None)
-    if expected == "doubt":
-        with pytest.raises(InputError, match="may be"):
-            matcher.find(entry)
-    else:
-        assert matcher.find(entry) == expected
 
 
 def test_today_east_of_greenwich_is_not_the_future(bring, owner):
@@ -184,8 +147,11 @@ def test_today_east_of_greenwich_is_not_the_future(bring, owner):
     assert len(values(owner)) == 2
 
 
-def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
+def test_an_upload_adds_no_items_by_default(bring):
     assert "Nothing was stored" in bring(GOODREADS).text and not Item.objects.exists()
+
+
+def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
     SiteOptions(uploads_add_items=True).save()
     bring(GOODREADS)
     client.force_login(other)
@@ -193,43 +159,77 @@ def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
     assert Item.objects.count() == 3 and values(owner) == values(other)
 
 
-def test_an_upload_is_its_owners_alone_and_goes_with_them(
-    bring, client, admin_client, owner, other
-):
+@pytest.fixture
+def upload(bring):
     bring(IMDB)
-    pk = Upload.objects.get().pk
+    return Upload.objects.get()
+
+
+def test_another_member_cannot_see_an_upload(upload, client, other):
     client.force_login(other)
-    assert client.get(f"/me/import/{pk}/?rejected").status_code == 404
-    assert admin_client.get(f"/admin/ratings/upload/{pk}/change/").status_code == 404
+    assert client.get(f"/me/import/{upload.pk}/?rejected").status_code == 404
+
+
+def test_staff_cannot_see_a_members_upload(upload, admin_client):
+    assert admin_client.get(f"/admin/ratings/upload/{upload.pk}/change/").status_code == 404
+
+
+def test_an_upload_is_deleted_with_its_owner(upload, owner):
     owner.delete()
     assert not Upload.objects.exists()
 
 
-def test_other_files_and_large_ones_are_refused(bring, monkeypatch):
+def test_a_file_from_no_known_service_is_refused(bring):
     assert "not an export of ratings" in bring("user,item\n1,2\n").text
+
+
+def test_a_zip_without_ratings_is_refused(bring):
     assert "no ratings.csv" in bring(zipped("diary.csv", ""), "x.zip").text
+
+
+def test_a_large_file_is_refused(bring):
     assert bring(b"x" * (21 << 20)).status_code == 413
+
+
+def test_an_archive_that_unpacks_too_large_is_refused(bring, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_HISTORY_BYTES", 1 << 18)
     bomb = LETTERBOXD + ",,,,\n" * (1 << 19)
     assert "unpacks to over 1 MB" in bring(zipped("ratings.csv", bomb), "x.zip").text
     assert "unpacks to over 1 MB" in bring(gzip.compress(bomb.encode()), "x.csv.gz").text
 
 
-def test_staff_import_a_file_and_download_its_rejected_rows(send, admin_client):
+@pytest.fixture
+def import_as_staff(send, admin_client):
+    """Send a file of one good row and one bad row through the admin."""
     page, content = "/admin/ratings/upload/add/", "Kunde;item;rating\nu;a;7,5\nu;b;11\n"
     options = {"kind": "ratings", "scale": "0:10", "columns": "user=Kunde"}
+    return lambda **more: send(admin_client, page, content, **options, **more)
 
-    refused = send(admin_client, page, content, **options)
-    assert "Nothing was stored" in refused.text and not Rating.objects.exists()
-    assert (
-        '3,"the rating 11 is outside'
-        in admin_client.get(f"{refused.request['PATH_INFO']}?rejected").text
-    )
 
-    assert "dry run" in send(admin_client, page, content, **options, skip_invalid=1, dry_run=1).text
+def test_a_staff_import_with_a_bad_row_stores_nothing(import_as_staff):
+    assert "Nothing was stored" in import_as_staff().text and not Rating.objects.exists()
+
+
+def test_staff_can_download_the_rejected_rows(import_as_staff, admin_client):
+    page = import_as_staff().request["PATH_INFO"]
+    assert '3,"the rating 11 is outside' in admin_client.get(f"{page}?rejected").text
+
+
+def test_a_staff_dry_run_stores_nothing(import_as_staff):
+    assert "dry run" in import_as_staff(skip_invalid=1, dry_run=1).text
     assert not Rating.objects.exists()
-    assert "1 created" in send(admin_client, page, content, **options, skip_invalid=1).text
-    assert Rating.objects.get().value == 7.5 and not UploadChunk.objects.exists()
+
+
+def test_a_staff_import_can_skip_bad_rows(import_as_staff):
+    assert "1 created" in import_as_staff(skip_invalid=1).text
+    assert Rating.objects.get().value == 7.5
+
+
+def test_no_file_is_kept_however_its_import_ends(import_as_staff):
+    import_as_staff()
+    import_as_staff(skip_invalid=1, dry_run=1)
+    import_as_staff(skip_invalid=1)
+    assert not UploadChunk.objects.exists()
 
 
 def test_a_zip_that_is_damaged_anywhere_is_explained_or_read(bring, monkeypatch):

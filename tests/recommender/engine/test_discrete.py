@@ -57,7 +57,7 @@ def test_sampling_prefers_users_who_rated_the_group(monkeypatch):
 
 
 @pytest.mark.parametrize("parents", [(-1, -1), (1, -1), (1, 0)])
-def test_the_score_is_cooper_and_herskovits(parents):
+def test_the_score_matches_the_cooper_herskovits_formula(parents):
     states = np.random.default_rng(0).integers(0, 4, (3, 25), np.uint8)  # state 4 never occurs
     keys = [tuple(states[p, user] for p in parents if p >= 0) for user in range(25)]
     expected = math.prod(math.factorial(4) / math.factorial(n + 4) for n in Counter(keys).values())
@@ -81,13 +81,23 @@ def test_k2_recovers_a_planted_structure():
     assert parents.tolist() == [[-1, -1], [0, -1], [-1, -1], [1, 0], [2, -1]]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_treewidth_stays_at_two_and_every_state_is_possible(seed):
-    network = DiscreteLearner(random_matrix(seed, 400, 30, 0.15)).learn(np.arange(30), Settings())
-    doubles = [(first, second) for first, second in network.parents if second >= 0]
-    assert all(second in network.parents[first] for first, second in doubles)
-    assert network.tables.shape == (30, 5, 5, 5) and network.tables.min() > 0
-    assert network.to_pgmpy([f"n{n}" for n in range(30)]).check_model()
+@pytest.fixture(params=range(3))
+def learned(request):
+    matrix = random_matrix(request.param, 400, 30, 0.15)
+    return DiscreteLearner(matrix).learn(np.arange(30), Settings())
+
+
+def test_treewidth_stays_at_two(learned):
+    doubles = [(first, second) for first, second in learned.parents if second >= 0]
+    assert all(second in learned.parents[first] for first, second in doubles)
+
+
+def test_every_state_is_possible(learned):
+    assert learned.tables.shape == (30, 5, 5, 5) and learned.tables.min() > 0
+
+
+def test_pgmpy_accepts_a_learned_network(learned):
+    assert learned.to_pgmpy([f"n{n}" for n in range(30)]).check_model()
 
 
 def random_network(rng, size, states):
@@ -137,7 +147,7 @@ def two_networks():
     )
 
 
-def test_the_network_with_most_rated_items_answers_and_the_next_continues():
+def test_networks_answer_in_order_of_how_many_rated_items_they_hold():
     rated = history({0: 1, 8: 1, 9: 0.5})
     eligible = ~np.isin(np.arange(15), rated.items)
     items = top_k(two_networks()[1].score([rated], eligible[None], 8)[0], 8)

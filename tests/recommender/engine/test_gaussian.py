@@ -112,27 +112,33 @@ def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
     assert np.linalg.eigvalsh(expected).min() >= 0 or horizon < 48
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_scorer_averages_the_networks_and_its_terms_sum_to_the_score(seed):
-    matrix, settings = (
-        random_matrix(seed),
-        Settings(ridge=1, drift=0, popularity_exponent=0, taste_weight=0),
-    )
+@pytest.fixture(params=SEEDS)
+def overlapping(request):
+    """Two networks that share items, their scorer, and one user's liked items."""
+    matrix = random_matrix(request.param)
+    settings = Settings(ridge=1, drift=0, popularity_exponent=0, taste_weight=0)
     networks = [
         GaussianLearner(matrix).learn(g, settings) for g in (np.arange(10), np.arange(6, 15))
     ]
-    scorer = compile_networks(networks, matrix, settings)
     own = matrix.history(3).select(matrix.history(3).levels >= 0.5)
+    return networks, compile_networks(networks, matrix, settings), own
+
+
+def test_the_scorer_averages_the_networks(overlapping):
+    networks, scorer, own = overlapping
     evidence = np.zeros(15)
     evidence[own.items] = scorer.weigh(own)
     posteriors = np.full((2, 15), np.nan)
     for row, network in zip(posteriors, networks, strict=True):
         row[network.members] = apply_links(network, evidence[network.nodes])[network.members]
 
-    items, scores = np.arange(15), score(scorer, own)
+    assert score(scorer, own) == pytest.approx(np.nanmean(posteriors, axis=0), abs=1e-5)
 
-    assert scores == pytest.approx(np.nanmean(posteriors, axis=0)[items], abs=1e-5)
-    assert scorer.explain(own, items).sum(axis=1) == pytest.approx(scores, abs=1e-5)
+
+def test_the_terms_of_an_explanation_sum_to_the_score(overlapping):
+    _, scorer, own = overlapping
+    terms = scorer.explain(own, np.arange(15))
+    assert terms.sum(axis=1) == pytest.approx(score(scorer, own), abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -33,7 +33,12 @@ def test_identical_items_are_still_split_to_size():
     assert sorted(np.concatenate([group.members for group in groups])) == list(range(25))
 
 
-def test_an_item_may_be_in_several_groups_and_a_rarely_rated_one_is_in_none():
+def test_an_item_may_be_in_several_groups():
+    groups = group_items(from_dense(np.ones((3, 3))), [np.array([0, 1]), np.array([1, 2])])
+    assert as_sets(groups) == {(0, frozenset({0, 1})), (1, frozenset({1, 2}))}
+
+
+def test_a_rarely_rated_item_is_in_no_group():
     matrix = from_dense([[1, 1, np.nan], [1, 1, 1], [1, 1, 1]])
     groups = group_items(matrix, [np.array([0, 1]), np.array([1, 2]), np.array([2])])
     assert as_sets(groups) == {(0, frozenset({0, 1})), (1, frozenset({1}))}

@@ -19,30 +19,50 @@ def member(make_api, client, owner, rated):
     return make_api(client)
 
 
+def only_reads(method, path):
+    return method == "GET" or path == "recommendations/"
+
+
 @pytest.mark.parametrize(("method", "path"), ROUTES)
-def test_who_may_use_each_route(make_api, member, method, path):
+def test_every_route_refuses_a_missing_or_revoked_key(make_api, rated, method, path):
     revoked = make_api()
     ApiKey.objects.update(revoked=True)
     for stranger in (make_api(Client()), revoked):
         response = stranger(method, path)
         assert (response.status_code, list(response.json())) == (401, ["detail", "errors"])
 
-    reads = method == "GET" or path == "recommendations/"
-    assert (make_api(read_only=True)(method, path).status_code != 403) == reads
+
+@pytest.mark.parametrize(("method", "path"), ROUTES)
+def test_a_read_only_key_may_only_read(make_api, rated, method, path):
+    assert (make_api(read_only=True)(method, path).status_code != 403) == only_reads(method, path)
+
+
+@pytest.mark.parametrize(("method", "path"), ROUTES)
+def test_a_member_may_use_only_the_personal_routes(member, method, path):
     personal = path in ("ratings/", "dismissals/") or (
-        reads and not path.startswith(("users", "train"))
+        only_reads(method, path) and not path.startswith(("users", "train"))
     )
     assert (member(method, path).status_code != 403) == personal
 
 
-def test_a_person_has_their_own_data_and_nobody_elses(api, member, owner):
+@pytest.fixture
+def horror_fan(member):
     member("POST", "ratings/", {"item": "horror0", "rating": 5})
-    assert [row["user"] for row in member.results("ratings/")] == [
-        Rater.objects.of(owner).external_id
-    ]
-    assert "horror0" not in [row["item"] for row in member.results("recommendations/", limit=99)]
+    return member
 
-    theirs = {"user": "member0", "item": "horror1"}
+
+def test_a_member_lists_only_their_own_ratings(horror_fan, owner):
+    users = [row["user"] for row in horror_fan.results("ratings/")]
+    assert users == [Rater.objects.of(owner).external_id]
+
+
+def test_a_members_recommendations_follow_their_own_ratings(horror_fan):
+    offered = [row["item"] for row in horror_fan.results("recommendations/", limit=99)]
+    assert "horror0" not in offered
+
+
+def test_a_member_cannot_act_as_another_user(horror_fan):
+    member, theirs = horror_fan, {"user": "member0", "item": "horror1"}
     attempts = [member("POST", route, theirs) for route in ("ratings/", "dismissals/")]
     attempts += [
         member(m, r, **theirs) for m in ("GET", "DELETE") for r in ("ratings/", "dismissals/")
@@ -50,22 +70,33 @@ def test_a_person_has_their_own_data_and_nobody_elses(api, member, owner):
     attempts += [member("GET", route, **theirs) for route in ("similar/", "predictions/")]
     attempts += [member("GET", route, user="member0") for route in ("recommendations/", "popular/")]
     attempts += [member("POST", "recommendations/", {"ratings": []}, user="member0")]
-    attempts += [member("POST", "ratings/", {"item": "spam"}, unknown_items="create")]
     assert {response.status_code for response in attempts} == {403}
 
+
+def test_a_member_cannot_create_items_by_rating_them(horror_fan):
+    response = horror_fan("POST", "ratings/", {"item": "spam"}, unknown_items="create")
+    assert response.status_code == 403
+
+
+def test_a_member_cannot_read_a_hidden_item(api, horror_fan):
     api("PATCH", "items/comedy0/", {"hidden": True})
-    assert member("GET", "items/comedy0/").status_code == 404
+    assert horror_fan("GET", "items/comedy0/").status_code == 404
 
 
-def test_a_persons_basket_adds_to_their_ratings_and_holds_no_hidden_item(api, member):
-    member("POST", "ratings/", {"item": "horror0", "rating": 5})
-    basket = {"ratings": [{"item": "horror1"}], "limit": 99}
-    offered = {row["item"] for row in member("POST", "recommendations/", basket).json()["results"]}
+BASKET = {"ratings": [{"item": "horror1"}], "limit": 99}
+
+
+def test_a_members_basket_adds_to_their_ratings(horror_fan):
+    results = horror_fan("POST", "recommendations/", BASKET).json()["results"]
+    offered = {row["item"] for row in results}
     assert "horror2" in offered and not offered & {"horror0", "horror1"}
 
+
+def test_only_a_key_may_put_a_hidden_item_in_a_basket(api, horror_fan):
+    horror_fan("POST", "recommendations/", BASKET)  # served once while the item is still shown
     api("PATCH", "items/horror1/", {"hidden": True})
-    assert "There is no item 'horror1'" in member("POST", "recommendations/", basket).text
-    assert api("POST", "recommendations/", basket).status_code == 200
+    assert "There is no item 'horror1'" in horror_fan("POST", "recommendations/", BASKET).text
+    assert api("POST", "recommendations/", BASKET).status_code == 200
 
 
 def test_a_session_needs_a_csrf_token_to_write(make_api, owner):
@@ -83,5 +114,5 @@ def test_a_key_is_throttled_at_its_own_limit(make_api, monkeypatch):
     assert make_api()("GET", "popular/").status_code == 200
 
 
-def test_the_schema_is_valid_and_complete(manage):
+def test_a_valid_schema_describes_every_route(manage):
     assert manage("spectacular", "--validate", "--fail-on-warn").count("operationId") == len(ROUTES)

@@ -32,7 +32,7 @@ def ranked(request, api, rated):
     return fetch
 
 
-def test_rated_dismissed_hidden_and_deleted_items_are_gone_at_once(api, ranked):
+def test_an_item_leaves_the_list_as_soon_as_it_is_ineligible(api, ranked):
     a, b, c, d, *rest = ranked()
     api("POST", "ratings/", {"user": "me", "item": a, "rating": 3})
     api("POST", "dismissals/", {"user": "me", "item": b})
@@ -42,7 +42,7 @@ def test_rated_dismissed_hidden_and_deleted_items_are_gone_at_once(api, ranked):
     assert set(ranked(include_seen="true")) - {"horror0"} == {a, *rest}
 
 
-def test_category_changes_and_new_items_count_at_once(api, ranked):
+def test_catalogue_edits_count_at_once(api, ranked):
     ranked()
     api("PATCH", "items/comedy1/", {"categories": ["fresh"]})
     api("POST", "items/", {"id": "new", "categories": ["fresh"]})
@@ -74,18 +74,27 @@ def test_no_filter_is_silently_ignored(api, path, query):
     assert (response.status_code, response.json()["errors"][0]["field"]) == (400, *query)
 
 
-def test_the_api_gives_the_same_list_as_the_function_and_stores_no_basket(api, trained):
+def post_basket(api):
     basket = [{"item": "comedy0", "rating": 5}, {"item": "horror0", "rating": 1}]
     rows = [row | {"timestamp": None} for row in basket]
-    before = api("GET", "ratings/").json()["count"]
-    answer = api("POST", "recommendations/", {"ratings": rows}).json()
+    return api("POST", "recommendations/", {"ratings": rows}).json()
+
+
+def test_the_api_gives_the_same_list_as_the_function(api, trained):
+    answer = post_basket(api)
 
     expected = recommend(person(comedy0=5, horror0=1), Query()).results
-    assert answer["model"] == trained.pk and api("GET", "ratings/").json()["count"] == before
+    assert answer["model"] == trained.pk
     assert [result["item"] for result in answer["results"]] == ids(expected)
     first = answer["results"][0]
     assert first["because"][0]["title"] == "Comedy 0"
     assert first["predicted_rating"] == expected[0].prediction.rating
+
+
+def test_a_basket_is_not_stored(api, trained):
+    before = api("GET", "ratings/").json()["count"]
+    assert post_basket(api)["results"]
+    assert api("GET", "ratings/").json()["count"] == before
 
 
 def test_an_unknown_user_gets_the_popular_list(api, trained):
@@ -96,14 +105,22 @@ def test_predictions_come_in_the_order_asked(api, trained):
     horror, comedy = api.results("predictions/", user="member0", item=["horror0", "comedy5"])
     assert horror["interval"][0] < horror["predicted_rating"] <= horror["interval"][1]
     assert horror["like_probability"] > comedy["like_probability"]
+
+
+def test_an_unknown_item_has_no_prediction(api, trained):
     assert api("GET", "predictions/", item="nothing").status_code == 404
 
 
-def test_a_run_is_started_and_watched(api, rated, django_capture_on_commit_callbacks):
+def test_a_started_run_reports_its_progress(api, rated, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        started = api("POST", "training-runs/")
+    assert (started.status_code, started.json()["progress"]) == (202, 0)
+    runs = api.results("training-runs/")
+    assert [(run["status"], run["progress"]) for run in runs] == [("done", 1)]
+
+
+def test_starting_a_run_twice_trains_once(api, rated, django_capture_on_commit_callbacks):
     with django_capture_on_commit_callbacks(execute=True):
         started = api("POST", "training-runs/")
         assert api("POST", "training-runs/").json()["id"] == started.json()["id"]
-    assert (started.status_code, started.json()["progress"]) == (202, 0)
-    assert [(run["status"], run["progress"]) for run in api.results("training-runs/")] == [
-        ("done", 1)
-    ]
+    assert [run["status"] for run in api.results("training-runs/")] == ["done"]

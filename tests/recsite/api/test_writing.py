@@ -1,10 +1,6 @@
-from urllib.parse import quote
-
 import pytest
 
-from ratings.models import Item, Rater, Rating, Revision, Scale
-
-ODD_IDS = ["007", "a/b.c", "/x//", "two words ", "Ünï 名", "50%25?#&+", "null", "a\nb", "x.json"]
+from ratings.models import Rater, Rating, Revision, Scale
 
 
 @pytest.fixture
@@ -17,41 +13,10 @@ def problems(response):
     return [(error["position"], error["field"]) for error in response.json()["errors"]]
 
 
-@pytest.mark.parametrize("id_", ODD_IDS)
-def test_any_id_works_in_every_route(api, id_):
-    path, pair = quote(id_, safe=""), {"user": id_, "item": id_}
-    api("POST", "items/", [{"id": id_}, {"id": "other"}])
-    assert api("PATCH", f"items/{path}/", {"title": "T"}).json()["id"] == id_
-    for route in ("ratings/", "dismissals/"):
-        assert api("POST", route, pair).status_code == 201
-        assert [row["item"] for row in api.results(route, **pair)] == [id_]
-    assert api("GET", f"users/{path}/").json()["id"] == id_
-    for route, query in [
-        ("similar/", {"item": id_}),
-        ("popular/", {"exclude": id_}),
-        ("recommendations/", {"user": id_}),
-    ]:
-        assert [row["item"] for row in api.results(route, **query)] == ["other"]
-    assert api.results("predictions/", **pair)[0]["item"] == id_
-    for route, query in [
-        ("ratings/", pair),
-        ("dismissals/", pair),
-        (f"users/{path}/", {}),
-        (f"items/{path}/", {}),
-    ]:
-        assert [api("DELETE", route, **query).status_code for _ in range(2)] == [204, 404]
-
-
-def test_a_number_and_its_text_are_one_id_and_zero_is_a_rating(api):
+def test_zero_is_a_rating(api, item):
     Scale.parse("0:10").save()
-    api("POST", "items/", [{"id": 1}, {"id": "1", "title": "One"}])
-    api(
-        "POST",
-        "ratings/",
-        [{"user": 7, "item": "1", "rating": 5}, {"user": "7", "item": 1, "rating": 0}],
-    )
-    assert Item.objects.get().title == "One"
-    assert [(r["user"], r["rating"]) for r in api.results("ratings/")] == [("7", 0)]
+    api("POST", "ratings/", {"user": "u", "item": "a", "rating": 0})
+    assert [row["rating"] for row in api.results("ratings/")] == [0]
 
 
 def test_an_older_rating_or_a_purchase_never_overwrites(api, item):
@@ -146,34 +111,57 @@ def test_a_bad_body_is_refused(api, body, status):
     assert (response.status_code, response.json()["errors"][0]["field"]) == (status, "body")
 
 
-def test_an_update_leaves_omitted_fields_and_a_repeat_causes_no_retraining(api):
-    full = {
-        "id": "a",
-        "title": "Amélie",
-        "categories": ["x"],
-        "aliases": ["imdb:tt1"],
-        "year": 2001,
-    }
-    assert api("POST", "items/", full).status_code == 201
-    assert (full | {"hidden": True}).items() <= api(
-        "POST", "items/", {"id": "a", "hidden": True}
-    ).json().items()
+AMELIE = {"id": "a", "title": "Amélie", "categories": ["x"], "aliases": ["imdb:tt1"], "year": 2001}
+
+
+@pytest.fixture
+def hide_amelie(api):
+    """Store the item, and return a function that updates just one of its fields."""
+    assert api("POST", "items/", AMELIE).status_code == 201
+    return lambda: api("POST", "items/", {"id": "a", "hidden": True})
+
+
+def test_an_update_leaves_omitted_fields(hide_amelie):
+    assert (AMELIE | {"hidden": True}).items() <= hide_amelie().json().items()
+
+
+def test_repeating_an_item_causes_no_retraining(api, hide_amelie):
+    hide_amelie()
     revision = str(Revision.load())
-    assert (
-        api("POST", "items/", [full]).json()["unchanged"] == 1 and str(Revision.load()) == revision
-    )
+    assert api("POST", "items/", [AMELIE]).json()["unchanged"] == 1
+    assert str(Revision.load()) == revision
+
+
+def test_a_search_finds_an_updated_item_without_its_accents(api, hide_amelie):
+    hide_amelie()
     assert len(api.results("items/", search="amelie", category="x")) == 1
 
 
-def test_categories_are_renamed_and_deleted_and_users_erased(api):
+@pytest.fixture
+def sci_fi(api):
+    """A category of one item, which one user has bought."""
     api("POST", "items/", {"id": "a", "categories": ["Sci/Fi"]})
     api("POST", "ratings/", {"user": "u", "item": "a"})
+
+
+def test_a_category_cannot_take_anothers_name(api, sci_fi):
     assert api("POST", "categories/", {"name": "Taken"}).status_code == 201
     assert problems(api("PATCH", "categories/Sci/Fi/", {"name": "Taken"})) == [(None, "name")]
+
+
+def test_a_renamed_category_keeps_its_items(api, sci_fi):
     assert api("PATCH", "categories/Sci/Fi/", {"name": "SF"}).json()["item_count"] == 1
+
+
+def test_deleting_a_category_leaves_its_items(api, sci_fi):
+    api("PATCH", "categories/Sci/Fi/", {"name": "SF"})
     api("DELETE", "categories/SF/")
+    assert api("GET", "items/a/").json()["categories"] == []
+
+
+def test_deleting_a_user_erases_their_ratings(api, sci_fi):
     api("DELETE", "users/u/")
-    assert api("GET", "items/a/").json()["categories"] == [] and not Rating.objects.exists()
+    assert not Rating.objects.exists()
 
 
 def test_following_next_reads_a_collection_once(api, rated):
