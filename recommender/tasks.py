@@ -24,7 +24,7 @@ def perform_step(step_id: int) -> None:
 def tend_training() -> None:
     """Run by beat: recover lost steps, and start a run if one is due."""
     _prompt(Step.objects.sweep())
-    runs.settle()
+    runs.conclude_runs()
     if not TrainingRun.objects.running().exists() and runs.is_due():
         request_run()
 

@@ -43,7 +43,7 @@ class Person:
         people = _read_people(which, [external_id]) if external_id else {}
         return next(iter(people.values()), cls())
 
-    def supposing(self, ratings: Sequence[ItemRating]) -> "Person":
+    def with_ratings(self, ratings: Sequence[ItemRating]) -> "Person":
         """Return the person as they would be if these ratings were stored too."""
         named = {row[0] for row in ratings}
         rivals = [row for row in [*self.ratings, *ratings] if row[0] in named]

@@ -45,12 +45,12 @@ def perform(step_id: int) -> list[int]:
         from recommender.training.steps import WORK  # loads numba, which web processes never need
 
         WORK[Step.Kind(step.kind)](step)
-    settle()
+    conclude_runs()
     ready = Step.objects.ready().filter(run=step.run_id)
     return list(ready.exclude(stage=step.stage, attempts=0).values_list("pk", flat=True))
 
 
-def settle() -> None:
+def conclude_runs() -> None:
     """Fail the run if one of its steps has; once no run is going on, drop what is not needed."""
     for step in Step.objects.filter(status=Status.FAILED, run__status=Status.RUNNING):
         fail(TrainingRun.objects.filter(pk=step.run_id), f"{step}: {step.error}")
@@ -95,7 +95,7 @@ def train(
             if not ready:  # a worker has taken what is left
                 time.sleep(0.2)
                 run.steps.sweep()
-                settle()
+                conclude_runs()
             threaded = len(ready) > 1 and settings.TRAINING_THREADS > 1
             for _ in pool.map(_perform_in_thread, ready) if threaded else map(perform, ready):
                 on_progress(run.steps.filter(status=Status.DONE).count(), run.steps.count())

@@ -142,7 +142,7 @@ class Recommendations(ListView):
             for row in rows
             if row["item"] in keys
         ]
-        person = self.load_person(query).supposing(basket)
+        person = self.load_person(query).with_ratings(basket)
         return _respond(lists.recommend(person, _to_query(query | body)))
 
 

@@ -54,7 +54,7 @@ def _terminate(pid: int) -> None:
         os.kill(pid, signal.SIGTERM)
 
 
-def become(name: str, host: str, port: int, processes: int) -> NoReturn:
+def exec_process(name: str, host: str, port: int, processes: int) -> NoReturn:
     """Replace this process with the named one, so that a supervisor's signals reach it."""
     prepare_broker()
     os.execve(sys.executable, _build_command(name, host, port, processes), _build_environment())

@@ -50,8 +50,8 @@ def test_which_of_two_rows_wins(first, second, kept):
 
 @pytest.mark.parametrize(("first", "second", "kept"), CONTESTS)
 def test_supposed_ratings_merge_as_stored_ones_do(first, second, kept):
-    assert Person([(1, *first)]).supposing([(1, *second)]).ratings == [(1, *kept)]
-    assert Person().supposing([(1, *first), (1, *second)]).ratings == [(1, *kept)]
+    assert Person([(1, *first)]).with_ratings([(1, *second)]).ratings == [(1, *kept)]
+    assert Person().with_ratings([(1, *first), (1, *second)]).ratings == [(1, *kept)]
 
 
 @pytest.mark.parametrize("seed", range(3))

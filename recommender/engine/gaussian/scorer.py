@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,10 @@ class GaussianScorer:
         scores = self._apply([(items[x > 0], x[x > 0]) for items, x in evidence])
         dislikes = [(items[x < 0], x[x < 0]) for items, x in evidence]
         if critics := [person for person, (items, _) in enumerate(dislikes) if len(items)]:
-            scores[critics] += np.minimum(self._apply([dislikes[n] for n in critics]), 0)
+            for person, row in zip(
+                critics, self._apply([dislikes[n] for n in critics]), strict=True
+            ):
+                scores[person] += np.minimum(row, 0)
         return scores
 
     def explain(self, history: History, items: Array) -> Array:
@@ -50,12 +54,16 @@ class GaussianScorer:
         recency = np.exp(history.ages / -self.recency_scale)
         return (to_evidence(history.levels) * (LASTING_WEIGHT + recency)).astype(np.float32)
 
+    @cached_property
+    def _gained_tastes(self) -> Array:
+        """(rank, items): each item's tastes times its gain, laid out for a quick product."""
+        return np.multiply(self.tastes.T, self.gains, order="C")
+
     def _apply(self, evidence: Sequence[tuple[Array, Array]]) -> Array:
         """Apply the linear map to each person's rated items and the evidence on them."""
-        scores = np.array([x @ self.tastes[items] for items, x in evidence]) @ self.tastes.T
-        scores *= self.gains
+        scores = np.array([x @ self.tastes[items] for items, x in evidence]) @ self._gained_tastes
         for row, (items, x) in zip(scores, evidence, strict=True):
             for part in slice_up(len(items), RATINGS_AT_A_TIME):
-                terms = x[part, None] * self.weights[items[part]]
-                np.add.at(row, self.targets[items[part]].ravel(), terms.ravel())
+                terms = x[part, None] * self.weights.take(items[part], axis=0)
+                np.add.at(row, self.targets.take(items[part], axis=0).ravel(), terms.ravel())
         return scores

@@ -25,7 +25,7 @@ def find_reasons(
     known = history.restrict(model.item_count)
     disliked = known.levels < DISLIKED
     effects = model.scorer.explain(known, items) * (-1 * disliked if against else ~disliked)
-    effects *= weigh_by_liking(model, [history], items).T
+    effects *= weigh_by_liking(model, [history])[0](items)[:, None]
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
     rated, amounts = known.items[best], np.take_along_axis(effects, best, axis=1)
     amounts *= amounts >= MIN_REASON * amounts[:, :1].clip(0)

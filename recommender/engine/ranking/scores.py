@@ -1,33 +1,58 @@
 """How well each item suits each person, according to the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.history import History
 from recommender.engine.model import Model
+from recommender.engine.ranking.order import pick_best
+
+Factors = Callable[[Array], Array]  # from items to a number between 0 and 1 for each
 
 
 def score_items(model: Model, histories: Sequence[History], eligible: Array, count: int) -> Array:
     """Return (people, the model's items) scores. Only a positive one speaks for its item.
 
-    A scorer may leave 0 for the items that cannot be among the best `count` eligible ones.
+    The networks predict what a person would choose, and the star model whether they would like it.
+    An item that cannot be among the best `count` eligible ones may be left at 0.
     """
-    items = slice(model.item_count)
     if not model.scorer or not any(map(len, histories)):
         return np.zeros((len(histories), model.item_count))
     known = [history.restrict(model.item_count) for history in histories]
-    scores = model.scorer.score(known, eligible[:, items], count)
-    scores *= weigh_by_liking(model, histories, items)
+    eligible = eligible[:, : model.item_count]
+    scores = model.scorer.score(known, eligible, count)
+    for row, allowed, factors in zip(
+        scores, eligible, weigh_by_liking(model, histories), strict=True
+    ):
+        _multiply_contenders(row, allowed, factors, count)
     return scores
 
 
-def weigh_by_liking(model: Model, histories: Sequence[History], items: Array | slice) -> Array:
-    """Return factors for (people, items) scores.
+def weigh_by_liking(model: Model, histories: Sequence[History]) -> list[Factors]:
+    """Return, for each person, the probability that they like an item, to the model's exponent."""
+    stars, exponent = model.stars, model.like_exponent
+    if not stars or not exponent:
+        return [np.ones_like] * len(histories)
 
-    The networks predict what a person would choose, and the star model whether they would like it.
+    def weigh(preferences: Array, items: Array) -> Array:
+        return stars.estimate_like_probabilities(preferences, items) ** exponent
+
+    return [partial(weigh, preferences) for preferences in stars.infer_preferences(histories)]
+
+
+def _multiply_contenders(scores: Array, eligible: Array, factors: Factors, count: int) -> None:
+    """Multiply by their factors the scores that could end among the best, and zero the rest.
+
+    No factor exceeds 1, so a score below what the leaders keep cannot overtake them. With 100,000
+    items, skipping those saves a fifth of a request and half of `recommend --all`.
     """
-    if not model.stars or not model.like_exponent:
-        return np.ones((len(histories), 1), np.float32)
-    return model.stars.estimate_like_probabilities(histories, items) ** model.like_exponent
+    positive = eligible & (scores > 0)
+    leaders = pick_best(scores, positive, count)
+    floor = (scores[leaders] * factors(leaders)).min(initial=np.inf)
+    contenders = np.flatnonzero(positive & (scores >= floor))
+    multiplied = scores[contenders] * factors(contenders)
+    scores[:] = 0
+    scores[contenders] = multiplied

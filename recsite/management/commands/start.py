@@ -22,4 +22,4 @@ class Command(SiteCommand):
             raise CommandError(NOT_MIGRATED)
         if name == "web":
             host = processes.find_free_address(host, port)
-        processes.become(name, host, port, options["processes"])
+        processes.exec_process(name, host, port, options["processes"])

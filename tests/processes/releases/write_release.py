@@ -2,7 +2,8 @@
 
     python -m tests.processes.releases.write_release CHECKOUT FOLDER
 
-FILL runs in that commit's shell, and so uses its names. All the data is simulated. This needs PostgreSQL's programs.
+FILL runs in that commit's shell, and so uses its names. All the data is simulated.
+This needs PostgreSQL's programs.
 """
 
 import gzip

@@ -36,3 +36,13 @@ def test_a_score_is_multiplied_by_a_power_of_the_probability_of_liking():
     )
     chances = training.stars.forecast(own, np.arange(40)).like_probability
     assert weighed[0] / plain[0] == pytest.approx(chances**0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("exponent", [0.3, 5])
+@pytest.mark.parametrize("limit", [1, 3, 10])
+def test_a_short_list_is_the_start_of_the_list_of_everything(limit, exponent):
+    matrix = random_matrix(0, items=40)
+    model = Training("gaussian", matrix, CATEGORIES).fit(Settings(like_exponent=exponent))
+    catalogue, histories = Catalogue.build(CATEGORIES, 40), [*map(matrix.history, range(60))]
+    short, whole = (pipeline.rank(model, catalogue, histories, Query(n)) for n in (limit, 40))
+    assert [r.items.tolist() for r in short] == [r.items[:limit].tolist() for r in whole]
