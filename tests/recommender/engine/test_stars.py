@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.sparse import random_array
 from scipy.stats import multivariate_normal
 
 from recommender.engine.data.history import is_liked
+from recommender.engine.stars.em import Side
 from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
 from tests.matrices import from_dense, history
@@ -58,3 +60,17 @@ def test_a_site_of_one_mind_gives_chances_that_agree_with_its_interval(level, co
     model = learn_stars(from_dense([[level]] * count))
     chance = model.forecast(history({0: level}), np.array([0])).like_probability[0]
     assert chance > 0.8 if level == 1 else chance < 0.2
+
+
+@pytest.mark.parametrize("rows", [1, 64, 150])
+def test_the_compiled_e_step_is_bayesian_linear_regression(rows):
+    rng = np.random.default_rng(rows)
+    ratings = random_array((rows, 30), density=0.3, dtype=np.float32, rng=rng).tocsr()
+    people = Side.start(ratings, np.empty((rows, 0), np.float32))
+    items = Side.start(ratings.T.tocsr(), np.empty((30, 0), np.float32), rng.normal(size=(30, 14)))
+    precision = people.prior_precision
+    people.update(items, noise=0.1)
+    for found, row in zip(people.free_means, ratings.toarray(), strict=True):
+        features = items.means[row > 0, 1:]
+        expected = np.linalg.solve(0.1 * precision + features.T @ features, row[row > 0] @ features)
+        assert found == pytest.approx(expected, abs=1e-4)
