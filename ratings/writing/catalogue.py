@@ -105,7 +105,7 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
         item = items.setdefault(external_id, Item(external_id=external_id))
         values = {name: record[name] for name in FIELDS if name in record}
         if item.pk is None or any(getattr(item, name) != values[name] for name in values):
-            vars(item).update(values)  # with its key, or the upsert would use up a new one
+            vars(item).update(values)  # keeping its pk, so the upsert uses up no new one
             item.refresh_search_key()
             dirty.append(item)
     Item.objects.bulk_create(

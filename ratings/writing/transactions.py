@@ -1,7 +1,7 @@
 """The transactions in which ratings and the catalogue change.
 
-Whatever is checked inside `changing()` stays true until the block ends, and whatever is written
-there advances the `Revision`, which refreshes every process's caches and calls for retraining.
+Whatever is checked inside `changing()` stays true until the block ends, and any change there to
+ratings, items or categories advances the `Revision`, which refreshes caches and calls for training.
 """
 
 import re
@@ -48,10 +48,11 @@ class _WriteRecorder:
 
 @contextmanager
 def changing(*, shared: bool = False) -> Iterator[None]:
-    """Run the block in a transaction that holds the site's write lock. Blocks may be nested.
+    """Run the block in a transaction that holds the site's write lock.
 
     A block that only adds or removes opinions may share the lock with others of its kind, since
     none takes away an item, rater or scale that another has checked. Readers never wait.
+    A nested block runs under the outer one's lock, so that must be shared only if all may be.
     """
     with transaction.atomic():
         if any(isinstance(wrapper, _WriteRecorder) for wrapper in connection.execute_wrappers):

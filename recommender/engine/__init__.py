@@ -3,7 +3,7 @@
 Each layer imports only from those below it:
 
     selection                   validation splits, metrics and tuning
-    training, ranking           matrix → Model; Model and histories → lists
+    fitting, ranking            matrix → Model; Model and histories → lists
     model, grouping
     gaussian, discrete, stars   the two kinds of ranking network, and predicted ratings
     data                        histories, the rating matrix, the catalogue

@@ -31,7 +31,7 @@ def group_items(
     An item with too few raters is in no group: all that could be learned of it is their histories.
     """
     embed = cache(lambda: learn_audiences(matrix))
-    rated = matrix.is_common
+    rated = matrix.has_enough_raters
     loose = rated.copy()
     groups = []
     for category, items in enumerate(categories):

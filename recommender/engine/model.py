@@ -12,6 +12,7 @@ from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.stars.model import StarModel
 
 Network = GaussianNetwork | DiscreteNetwork
+Scorer = GaussianScorer | DiscreteScorer
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,10 @@ class Model:
 
     popularity: Array
     mapping: MappingTable
-    scorer: GaussianScorer | DiscreteScorer | None = None  # all the networks, ready to answer
-    trusted: bool = True  # if not, popularity alone ranks
+    scorer: Scorer | None = None  # all the networks, ready to answer
     stars: StarModel | None = None
     like_exponent: float = 0  # see Settings
+    trusted: bool = True  # if not, popularity alone ranks
     # For choosing what to ask a new person about:
     informativeness: Array | None = None  # high if many rated the item, and they disagree
     audiences: Array | None = None  # (items, rank) unit vectors

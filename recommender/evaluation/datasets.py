@@ -17,7 +17,7 @@ from ratings.writing.merging import pick_winners
 from recommender.engine.arrays import Array
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.queries import to_levels
-from recommender.training.export import read_categories, read_items, read_matrix
+from recommender.training.inputs import read_categories, read_items, read_matrix
 
 FOLDS = 5
 

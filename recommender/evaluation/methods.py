@@ -1,6 +1,7 @@
 """The methods that are compared. Each is built from the training ratings alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,13 @@ from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.data.popularity import score_popularity
 from recommender.engine.discrete.scorer import DiscreteScorer
+from recommender.engine.fitting import ModelFitter
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.order import pick_best
 from recommender.engine.ranking.pipeline import rank
 from recommender.engine.selection.plan import make_plan
 from recommender.engine.selection.splits import Trial
 from recommender.engine.settings import ENGINES, Settings
-from recommender.engine.training import Training
 from recommender.evaluation.datasets import Data
 
 
@@ -56,11 +57,11 @@ class Networks(Method):
     """One of the site's engines, trained and ranked as on the site."""
 
     def __init__(self, engine: str, matrix: RatingMatrix, data: Data) -> None:
-        training = Training(engine, matrix, data.categories)
+        fitter = ModelFitter(engine, matrix, data.categories)
         if engine == "discrete":  # it is judged on its own predictions, its posterior means
-            training.stars = None
-        plan = make_plan(training, Settings(scale_steps=len(data.scale.choices)), retune=True)
-        self.model = training.fit(plan.settings, plan.trusted)
+            fitter.stars = None
+        plan = make_plan(fitter, Settings(scale_steps=len(data.scale.choices)), retune=True)
+        self.model = replace(fitter.fit(plan.settings), trusted=plan.trusted)
 
     def rank(self, catalogue: Catalogue, trials: Sequence[Trial], count: int) -> list[Array]:
         rankings = rank(self.model, catalogue, [trial.seen for trial in trials], Query(count))

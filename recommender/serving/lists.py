@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ratings.writing.bulk import batched
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import explain, rank
-from recommender.engine.ranking.reasons import Reasons, find_reasons
+from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.queries import fetch
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
@@ -87,11 +87,11 @@ def _answer(
 ) -> list[Recommendations]:
     """Rank and explain, then turn the engine's arrays into items with titles and predictions."""
     histories = [person.to_history(snapshot) for person in people]
-    evidence = [scored_as.to_history(snapshot)] * len(people) if scored_as else histories
-    rankings = rank(snapshot.model, snapshot.catalogue, histories, query, evidence)
-    reasons: list[list[Reasons]] = [[[]] * len(ranking.items) for ranking in rankings]
+    scored_from = [scored_as.to_history(snapshot)] * len(people) if scored_as else histories
+    rankings = rank(snapshot.model, snapshot.catalogue, histories, query, scored_from)
+    reasons: list[list[Contributions]] = [[[]] * len(ranking.items) for ranking in rankings]
     if details:
-        reasons = explain(snapshot.model, evidence, rankings)
+        reasons = explain(snapshot.model, scored_from, rankings)
     listed = [item for ranking in rankings for item in ranking.items.tolist()]
     cited = [item for places in reasons for place in places for item, _ in place]
     labels, answers = _read_labels(snapshot, listed + cited), []
@@ -107,7 +107,7 @@ def _answer(
     return answers
 
 
-def _label_reasons(reasons: Reasons, labels: dict[int, Label]) -> list[Reason]:
+def _label_reasons(reasons: Contributions, labels: dict[int, Label]) -> list[Reason]:
     return [Reason(labels[item], amount) for item, amount in reasons if item in labels]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from recommender.engine.arrays import top_k
-from recommender.engine.data.history import DISLIKED
+from recommender.engine.data.history import is_disliked
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.starters import pick_starters
 from recommender.serving.lists import Recommendations, list_popular, recommend
@@ -25,7 +25,7 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     catalogue, history = snapshot.catalogue, person.to_history(snapshot)
     weights = np.zeros(len(catalogue))
     if len(history):
-        weights[history.items] = ~(history.levels < DISLIKED)
+        weights[history.items] = ~is_disliked(history.levels)
     else:
         weights[: snapshot.model.item_count] = snapshot.model.popularity.clip(0)
     counts = catalogue.sum_by_category(weights)
@@ -33,7 +33,7 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
 
 
-def list_unrated(person: Person, query: Query) -> Recommendations:
+def list_new_items(person: Person, query: Query) -> Recommendations:
     """Recent items that no network holds, which could otherwise wait long for ratings."""
     snapshot = current_snapshot()
     unrated = snapshot.catalogue.visible.copy()
@@ -50,6 +50,7 @@ def choose_starters(person: Person, query: Query) -> list[int]:
     (eligible,) = find_eligible(snapshot.catalogue, [person.to_history(snapshot)], query)
     items = pick_starters(snapshot.model, eligible, query.end)
     keys = snapshot.catalogue.index.item_ids[items].tolist()
-    rest = replace(query, limit=query.end - len(keys), offset=0, excluded_ids=keys)
+    excluded = [*query.excluded_ids, *keys]
+    rest = replace(query, limit=query.end - len(keys), offset=0, excluded_ids=excluded)
     keys += [result.item.pk for result in list_popular(person, rest).results]
     return keys[query.offset :]

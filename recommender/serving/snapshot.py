@@ -75,7 +75,7 @@ def _load_version(run_id: int) -> storage.Version | None:
     except storage.UnreadableError as error:
         logger.error("%s. Serving popular items until the next training.", error)
         TrainingRun.objects.filter(pk=run_id).update(revision="", error=str(error))
-        # A roll-back to it would hold back every later model.
+        # End any roll-back to it, or no newer model could be published.
         Publication.objects.filter(active=run_id, pinned=True).release()
         return None
 

@@ -1,8 +1,8 @@
-"""The steps of a run. Each does one part of the engine's `Training`, and stores its result."""
+"""The steps of a run. Each does one part of the engine's `ModelFitter`, and stores its result."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from itertools import count
 
@@ -15,15 +15,14 @@ from ratings.models import Category, Item, Revision, Scale
 from ratings.writing.bulk import batched
 from recommender import storage
 from recommender.engine.arrays import Array
-from recommender.engine.grouping import Group, group_items
+from recommender.engine.fitting import ModelFitter
+from recommender.engine.grouping import Group
 from recommender.engine.selection.plan import make_plan
 from recommender.engine.settings import Settings
-from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
-from recommender.engine.training import Training
 from recommender.models import Step, StoredNetwork, TrainingRun
 from recommender.records import Ragged
-from recommender.training.export import Export, read_categories, read_items, read_matrix
+from recommender.training.inputs import Export, read_categories, read_items, read_matrix
 from recommender.training.versions import activate
 
 SMALL_GROUP = 20  # groups with fewer members share a task
@@ -43,7 +42,7 @@ def export(step: Step) -> None:
     index = read_items()
     matrix = read_matrix(index)
     categories = read_categories(index)
-    groups = group_items(matrix, list(categories.values()))
+    groups = ModelFitter(run.engine, matrix, list(categories.values())).find_groups()
     networks = list(_describe(run, groups, list(categories), index.item_ids))
     data = Export(
         index.item_ids,
@@ -61,28 +60,28 @@ def export(step: Step) -> None:
 
 
 def tune(step: Step) -> None:
-    data, training = _load_export(step.run_id, step.run.token)
+    data, fitter = _load_export(step.run_id, step.run.token)
     columns = (data.matrix.items, data.matrix.levels, data.matrix.times)
     sizes = [int(np.isfinite(column).sum()) for column in columns]
     earlier = _find_reusable(step.run.engine, sizes)
     start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
-    plan = make_plan(training, start, retune=not earlier)
+    plan = make_plan(fitter, start, retune=not earlier)
     tuned_on = (earlier.tuned_on if earlier else sizes) if plan.validation_users else []
     with finishing(step):
         TrainingRun.objects.filter(pk=step.run_id).update(**asdict(plan), tuned_on=tuned_on)
 
 
 def learn_star_model(step: Step) -> None:
-    data, _ = _load_export(step.run_id, step.run.token)
-    stars = StoredStars(learn_stars(data.matrix))
+    _, fitter = _load_export(step.run_id, step.run.token)
+    stars = StoredStars(fitter.learn_stars())
     with finishing(step):
         storage.save(step.run_id, storage.STARS, stars)
 
 
 def learn(step: Step) -> None:
     run, settings = step.run, Settings(**step.run.settings)
-    _, training = _load_export(run.pk, run.token)
-    networks = [training.learner.learn(training.groups[n], settings) for n in step.groups]
+    _, fitter = _load_export(run.pk, run.token)
+    networks = list(fitter.learn_networks(settings, step.groups))
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
             storage.save(run.pk, f"{storage.DRAFT}{position}", network)
@@ -94,11 +93,12 @@ def learn(step: Step) -> None:
 
 def publish(step: Step) -> None:
     run = step.run
-    data, training = _load_export(run.pk, run.token)
+    data, fitter = _load_export(run.pk, run.token)
     _load_export.cache_clear()
-    training.stars = storage.load(run.pk, storage.STARS, StoredStars).model
-    networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(training.groups)))
-    model = training.fit(Settings(**run.settings), run.trusted, networks)
+    fitter.stars = storage.load(run.pk, storage.STARS, StoredStars).model
+    networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(fitter.groups)))
+    model = fitter.fit(Settings(**run.settings), networks)
+    model = replace(fitter.add_starters(model), trusted=run.trusted)
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
@@ -117,13 +117,13 @@ WORK = {
 
 
 @lru_cache(maxsize=1)
-def _load_export(run_id: int, token: str) -> tuple[Export, Training]:
-    """Load a run's data once a worker. The token tells runs with one number apart."""
+def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
+    """Load a run's data. The token is in the cache's key because a restore can reuse an id."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
     engine = TrainingRun.objects.get(pk=run_id).engine
-    training = Training(engine, data.matrix, data.categories.split())
-    training.groups = data.groups.split()
-    return data, training
+    fitter = ModelFitter(engine, data.matrix, data.categories.split())
+    fitter.groups = data.groups.split()
+    return data, fitter
 
 
 def _find_reusable(engine: str, sizes: list[int]) -> TrainingRun | None:

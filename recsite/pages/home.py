@@ -4,7 +4,7 @@ from django.shortcuts import render
 from ratings.models import Category
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import recommend
-from recommender.serving.shelves import find_strongest_categories, list_unrated
+from recommender.serving.shelves import find_strongest_categories, list_new_items
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
 TOP_PICKS = 12
@@ -23,7 +23,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
         lists.append(recommend(person, query).results)
     shown = [result.item.pk for results in lists for result in results]
-    newcomers = list_unrated(person, Query(SHELF_LENGTH, excluded_ids=shown)).results
+    newcomers = list_new_items(person, Query(SHELF_LENGTH, excluded_ids=shown)).results
     picks, *shelves, new = viewer.show_lists(*lists, newcomers)
     context = {
         "picks": picks,

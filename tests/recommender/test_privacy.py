@@ -96,10 +96,10 @@ def test_no_taste_is_one_persons_history(seed):
     """Twelve people choose at random, so each history could be a taste of its own."""
     matrix = random_matrix(seed, users=12, items=200, density=0.3)
     tastes = learn_tastes(matrix, 16)
-    histories = matrix.strengths.toarray() * matrix.is_common
+    histories = matrix.strengths.toarray() * matrix.has_enough_raters
     rebuilt = histories @ tastes @ tastes.T * matrix.counts**0.5
     errors = np.linalg.norm(rebuilt - histories, axis=1) / np.linalg.norm(histories, axis=1)
-    assert errors.min() > 0.4 and not tastes[~matrix.is_common].any()
+    assert errors.min() > 0.4 and not tastes[~matrix.has_enough_raters].any()
 
 
 def test_an_item_that_many_dislike_comes_after_an_unknown_one():

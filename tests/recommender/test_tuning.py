@@ -3,11 +3,11 @@ import pytest
 
 from ratings.writing.opinions import store_ratings
 from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.fitting import ModelFitter
 from recommender.engine.ranking.filters import Query
 from recommender.engine.selection import plan
 from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
-from recommender.engine.training import Training
 from recommender.serving.lists import list_popular, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.training.runs import train
@@ -26,15 +26,15 @@ def read_in_order(users=300, items=60):
 
 
 def test_validation_hides_the_newest_from_training():
-    validation = Validation.prepare(Training("gaussian", read_in_order(), []))
+    validation = Validation.prepare(ModelFitter("gaussian", read_in_order(), []))
     assert {tuple(trial.hidden.times) for trial in validation.trials} == {(8, 9)}
-    assert validation.training.matrix.times.max() == 7
+    assert validation.fitter.matrix.times.max() == 7
 
 
 def test_tuning_climbs_out_of_poor_settings():
     poor = Settings(drift=0, recency_scale=30)
     before, after = (
-        plan.make_plan(Training("gaussian", read_in_order(), []), poor, t) for t in (False, True)
+        plan.make_plan(ModelFitter("gaussian", read_in_order(), []), poor, t) for t in (False, True)
     )
     assert before.settings == poor
     assert after.ndcg > before.ndcg + 0.1 > after.popularity_ndcg

@@ -1,1 +1,1 @@
-"""How files are written: one module for each format that can be read as a table."""
+"""How files are written: delimited text, the archives that hold it, and the cells in it."""

@@ -14,6 +14,7 @@ class ItemIndex:
 
     def __init__(self, item_ids: Array) -> None:
         self.item_ids = item_ids
+        # Ids that are too large are clipped to a spare last place, which stays at -1.
         self._indexes = np.full(item_ids.max(initial=0) + 2, -1, np.int32)
         self._indexes[item_ids] = np.arange(len(item_ids))
 
@@ -30,9 +31,9 @@ class Catalogue:
     index: ItemIndex  # the model's items, then any newer ones
     visible: Array  # for each item; false if it is hidden or deleted
     category_ids: Array
-    # Item members[n] is in the category whose id is category_ids[categories[n]].
-    members: Array
-    categories: Array
+    # Item member_items[n] is in the category whose id is category_ids[member_categories[n]].
+    member_items: Array
+    member_categories: Array
 
     @classmethod
     def build(cls, categories: Sequence[Array], item_count: int) -> Self:
@@ -47,4 +48,6 @@ class Catalogue:
 
     def sum_by_category(self, values: Array) -> Array:
         """Given a value for each item, return the total for each category."""
-        return np.bincount(self.categories, values[self.members], len(self.category_ids))
+        return np.bincount(
+            self.member_categories, values[self.member_items], len(self.category_ids)
+        )

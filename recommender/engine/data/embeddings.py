@@ -27,7 +27,7 @@ def _count_contributors(matrix: RatingMatrix) -> Array:
     Each rater adds their other ratings, a vector of length c = √(how many). So if the rest have
     rated little else, an item's tastes are those of one long history.
     """
-    others = np.bincount(matrix.users, matrix.is_common[matrix.items])[matrix.users] - 1
+    others = np.bincount(matrix.users, matrix.has_enough_raters[matrix.items])[matrix.users] - 1
     lengths = np.sqrt(others.clip(0))
     total, squares = (
         np.bincount(matrix.items, x, matrix.item_count) for x in (lengths, lengths**2)

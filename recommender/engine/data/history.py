@@ -56,6 +56,10 @@ def is_liked(levels: Array) -> Array:
     return ~(levels < LIKED)  # a purchase is liked too
 
 
+def is_disliked(levels: Array) -> Array:
+    return levels < DISLIKED
+
+
 def to_votes(levels: Array) -> Array:
     """1 for a like or a purchase, -1 for a dislike, and 0.1 for anything between."""
-    return np.where(is_liked(levels), 1, np.where(levels < DISLIKED, -1, 0.1))
+    return np.where(is_liked(levels), 1, np.where(is_disliked(levels), -1, 0.1))

@@ -55,7 +55,7 @@ class RatingMatrix:
         return np.bincount(self.items, minlength=self.item_count)
 
     @cached_property
-    def is_common(self) -> Array:
+    def has_enough_raters(self) -> Array:
         """For each item, whether enough people rated it for a model to say anything about it."""
         return self.counts >= MIN_PEOPLE
 

@@ -29,7 +29,8 @@ class GaussianScorer:
         evidence = [(history.items, self.weigh(history)) for history in histories]
         scores = self._apply([(items[x > 0], x[x > 0]) for items, x in evidence])
         dislikes = [(items[x < 0], x[x < 0]) for items, x in evidence]
-        if critics := [person for person, (items, _) in enumerate(dislikes) if len(items)]:
+        critics = [person for person, (items, _) in enumerate(dislikes) if len(items)]
+        if critics:  # the people who have any dislikes; in a shop, nobody
             for person, row in zip(
                 critics, self._apply([dislikes[n] for n in critics]), strict=True
             ):
@@ -56,7 +57,7 @@ class GaussianScorer:
 
     @cached_property
     def _gained_tastes(self) -> Array:
-        """(rank, items): each item's tastes times its gain, laid out for a quick product."""
+        """(rank, items): each item's tastes times its gain, which is the same for every person."""
         return np.multiply(self.tastes.T, self.gains, order="C")
 
     def _apply(self, evidence: Sequence[tuple[Array, Array]]) -> Array:

@@ -24,7 +24,7 @@ def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
     overlaps = matrix.by_item[members].T @ (1 / lengths[members])
     users = np.flatnonzero(overlaps)
     association = overlaps[users] @ matrix.strengths[users] / lengths
-    association[members] = association[~matrix.is_common] = 0
+    association[members] = association[~matrix.has_enough_raters] = 0
     best = top_k(association, size)
     return best[association[best] > 0]
 
@@ -120,7 +120,7 @@ def _accumulate(
         for a in range(size):
             if not first_row <= node[a] < first_row + len(people):
                 continue
-            products, follows = sums[0, node[a]], sums[-1, node[a]]
+            products, follows = sums[0, node[a]], sums[-1, node[a]]  # with no dates, N adds only 0
             distant, raters = far[number] * value[a], people[node[a] - first_row]
             for b in range(np.uint32(size)):
                 products[node[b]] += distant * value[b]

@@ -8,6 +8,9 @@ from recommender.engine.data.history import History, to_votes
 from recommender.engine.model import Model
 from recommender.engine.ranking.order import Ranking, pick_best
 
+UNKNOWN = 0.02  # the score of an item that nobody is known to like; the most popular has 1
+AFFINITY_WEIGHT = 5
+
 
 def fill_up(
     ranking: Ranking,
@@ -24,8 +27,9 @@ def fill_up(
     popularity = np.pad(model.popularity, (0, len(catalogue) - model.item_count))
     affinity = _measure_affinity(catalogue, history)
     # Between 0 and 1. A favourite category outweighs popularity, so new items can be reached.
-    fallback = 0.02 + 0.98 * np.sqrt(popularity.clip(0)) + 0.01 * popularity.clip(max=0)
-    fallback = fallback * np.exp(5 * (affinity - affinity.max(initial=0)))
+    fallback = UNKNOWN + (1 - UNKNOWN) * np.sqrt(popularity.clip(0))
+    fallback += UNKNOWN / 2 * popularity.clip(max=0)  # so disliked items come after unknown ones
+    fallback = fallback * np.exp(AFFINITY_WEIGHT * (affinity - affinity.max(initial=0)))
     more = pick_best(fallback, eligible & ~to_mask(items, len(catalogue)), count - len(items))
     last_score = scores[-1] if len(items) else 1  # so that scores keep falling down the list
     return Ranking(
@@ -43,5 +47,7 @@ def _measure_affinity(catalogue: Catalogue, history: History) -> Array:
     votes[history.items] = to_votes(history.levels)
     by_category = catalogue.sum_by_category(votes)
     by_category = by_category / max(np.abs(by_category).max(initial=0), 1)
-    totals = np.bincount(catalogue.members, by_category[catalogue.categories], len(catalogue))
-    return totals / np.bincount(catalogue.members, minlength=len(catalogue)).clip(1)
+    totals = np.bincount(
+        catalogue.member_items, by_category[catalogue.member_categories], len(catalogue)
+    )
+    return totals / np.bincount(catalogue.member_items, minlength=len(catalogue)).clip(1)

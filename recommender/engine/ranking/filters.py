@@ -31,7 +31,9 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
     allowed = catalogue.visible.copy()
     if query.category_ids:
         wanted = np.isin(catalogue.category_ids, list(query.category_ids))
-        allowed &= to_mask(catalogue.members[wanted[catalogue.categories]], len(catalogue))
+        allowed &= to_mask(
+            catalogue.member_items[wanted[catalogue.member_categories]], len(catalogue)
+        )
     if query.only_ids is not None:
         allowed &= to_mask(catalogue.index.locate(query.only_ids), len(catalogue))
     if query.excluded_ids:

@@ -10,7 +10,7 @@ from recommender.engine.model import Model
 from recommender.engine.ranking.fallback import fill_up
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.order import Ranking, order_items
-from recommender.engine.ranking.reasons import Reasons, find_reasons
+from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.engine.ranking.scores import score_items
 
 BATCH_SCORES = 1_000_000  # people × items scored at a time, which bounds the memory
@@ -21,22 +21,22 @@ def rank(
     catalogue: Catalogue,
     histories: Sequence[History],
     query: Query,
-    evidence: Sequence[History] | None = None,
+    scored_from: Sequence[History] | None = None,
 ) -> list[Ranking]:
     """Return each person's list.
 
-    It is scored from their `evidence`, if that is given. Their history then decides only what is
-    left out, as in a list of popular or similar items.
+    Lists of popular or similar items are scored from other histories, given as `scored_from`. A
+    person's own then decides only what is left out.
     """
-    evidence = evidence or histories
+    scored_from = scored_from or histories
     if not model.trusted:
-        evidence = [history.select(slice(0)) for history in evidence]
+        scored_from = [history.select(slice(0)) for history in scored_from]
 
     def rank_batch(people: slice) -> list[Ranking]:
         eligible = find_eligible(catalogue, histories[people], query)
-        scores = score_items(model, evidence[people], eligible, query.end)
+        scores = score_items(model, scored_from[people], eligible, query.end)
         rankings = []
-        for history, own_scores, allowed in zip(evidence[people], scores, eligible, strict=True):
+        for history, own_scores, allowed in zip(scored_from[people], scores, eligible, strict=True):
             ranking = order_items(own_scores, allowed, query.end)
             ranking = fill_up(ranking, model, catalogue, history, allowed, query.end)
             rankings.append(ranking.skip(query.offset))
@@ -48,8 +48,8 @@ def rank(
 
 def explain(
     model: Model, histories: Sequence[History], rankings: Sequence[Ranking]
-) -> list[list[Reasons]]:
-    """Return the reasons for each place of each list. A place that the fallback filled has none."""
+) -> list[list[Contributions]]:
+    """Return the reasons for each place of each list. The fallback's, at the end, have none."""
     explained = []
     for history, (items, _, sources) in zip(histories, rankings, strict=True):
         reasons = find_reasons(model, history, items[: sources.count("network")])

@@ -14,9 +14,8 @@ Factors = Callable[[Array], Array]  # from items to a number between 0 and 1 for
 
 
 def score_items(model: Model, histories: Sequence[History], eligible: Array, count: int) -> Array:
-    """Return (people, the model's items) scores. Only a positive one speaks for its item.
+    """Return (people, the model's items) scores. Items at 0 or less are left to the fallback.
 
-    The networks predict what a person would choose, and the star model whether they would like it.
     An item that cannot be among the best `count` eligible ones may be left at 0.
     """
     if not model.scorer or not any(map(len, histories)):
@@ -24,15 +23,17 @@ def score_items(model: Model, histories: Sequence[History], eligible: Array, cou
     known = [history.restrict(model.item_count) for history in histories]
     eligible = eligible[:, : model.item_count]
     scores = model.scorer.score(known, eligible, count)
+    # The networks predict what a person would choose, and the stars whether they would like it.
+    # This step comes last, since it drops the items that are by then out of the running.
     for row, allowed, factors in zip(
-        scores, eligible, weigh_by_liking(model, histories), strict=True
+        scores, eligible, find_like_factors(model, histories), strict=True
     ):
         _multiply_contenders(row, allowed, factors, count)
     return scores
 
 
-def weigh_by_liking(model: Model, histories: Sequence[History]) -> list[Factors]:
-    """Return, for each person, the probability that they like an item, to the model's exponent."""
+def find_like_factors(model: Model, histories: Sequence[History]) -> list[Factors]:
+    """Return each person's function from items to P(like) ** the model's `like_exponent`."""
     stars, exponent = model.stars, model.like_exponent
     if not stars or not exponent:
         return [np.ones_like] * len(histories)
@@ -46,8 +47,8 @@ def weigh_by_liking(model: Model, histories: Sequence[History]) -> list[Factors]
 def _multiply_contenders(scores: Array, eligible: Array, factors: Factors, count: int) -> None:
     """Multiply by their factors the scores that could end among the best, and zero the rest.
 
-    No factor exceeds 1, so a score below what the leaders keep cannot overtake them. With 100,000
-    items, skipping those saves a fifth of a request and half of `recommend --all`.
+    Factors are at most 1, so an item whose raw score is below the lowest multiplied score of the
+    top `count` cannot enter the list. Skipping those halves the time to rank 100,000 items.
     """
     positive = eligible & (scores > 0)
     leaders = pick_best(scores, positive, count)

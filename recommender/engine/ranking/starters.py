@@ -11,7 +11,7 @@ RATING_NOISE = 0.5  # the variance of one rating, where a person's taste has 1 i
 
 
 def pick_starters(model: Model, eligible: Array, count: int) -> Array:
-    """Greedily take the item whose rating would say most that the earlier ones have not."""
+    """Greedily pick the items whose ratings most reduce the doubt about a person's taste."""
     if model.informativeness is None or model.audiences is None:
         return np.empty(0, int)
     usable = eligible[: model.item_count] & (model.informativeness > 0)

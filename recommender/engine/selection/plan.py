@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from recommender.engine.model import Model
+from recommender.engine.fitting import ModelFitter
 from recommender.engine.selection.metrics import LIST_LENGTH, is_ahead
 from recommender.engine.selection.tuning import tune
 from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
-from recommender.engine.training import Training
 
 
 @dataclass(frozen=True)
@@ -19,18 +18,18 @@ class Plan:
     popularity_ndcg: float | None = None
 
 
-def make_plan(training: Training, settings: Settings, retune: bool) -> Plan:
+def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
     """Validate, and tune if asked. The discrete engine is never tuned or overruled."""
-    is_default = training.engine == "gaussian"
+    is_default = fitter.engine == "gaussian"
     if not is_default:
         settings = replace(settings, like_exponent=0)  # the paper ranks by the posterior alone
-    validation = Validation.prepare(training)
+    validation = Validation.prepare(fitter)
     if validation is None:
         return Plan(settings)
     if is_default and retune:
         settings = tune(validation, settings)
-    baseline = replace(Model.from_popularity(validation.training.popularity), trusted=False)
-    ours = validation.score(validation.training.fit(settings), LIST_LENGTH)
+    baseline = replace(validation.fitter.assemble(None, settings), trusted=False)
+    ours = validation.score(validation.fitter.fit(settings), LIST_LENGTH)
     theirs = validation.score(baseline, LIST_LENGTH)
     trusted = not (is_default and is_ahead(theirs, ours, standard_errors=2))
     return Plan(settings, trusted, len(ours), float(ours.mean()), float(theirs.mean()))

@@ -12,7 +12,6 @@ from recommender.engine.gaussian.learning import GaussianLearner
 from recommender.engine.gaussian.links import average_links
 from recommender.engine.gaussian.network import Links
 from recommender.engine.grouping import MAX_MEMBERS
-from recommender.engine.model import Model
 from recommender.engine.selection.metrics import is_ahead
 from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
@@ -35,7 +34,7 @@ FEW_GROUPS = 60  # with more, a wider context would take too long to learn
 
 
 def tune(validation: Validation, start: Settings) -> Settings:
-    search, matrix = _Search(validation), validation.training.matrix
+    search, matrix = _Search(validation), validation.fitter.matrix
     is_sparse = len(matrix) < SPARSE * np.count_nonzero(matrix.counts)
     best = replace(start, ridge=17) if is_sparse else start
     for _ in range(ROUNDS):
@@ -46,12 +45,12 @@ def tune(validation: Validation, start: Settings) -> Settings:
 
 class _Search:
     def __init__(self, validation: Validation) -> None:
-        self.validation, self.training = validation, validation.training
+        self.validation, self.fitter = validation, validation.fitter
         self.score = cache(self._score)
         self.learn_links = lru_cache(3)(self._learn_links)
 
     def list_relevant_settings(self) -> list[str]:
-        matrix, groups = self.training.matrix, self.training.groups
+        matrix, groups = self.fitter.matrix, self.fitter.groups
         applies = {
             "drift": matrix.has_dates,
             "recency_scale": matrix.has_dates,
@@ -80,13 +79,12 @@ class _Search:
             yield self.climb(moved, "popularity_exponent") if name == "ridge" else moved
 
     def _score(self, settings: Settings) -> Array:
-        training = self.training
-        assert isinstance(training.learner, GaussianLearner)
+        fitter = self.fitter
+        assert isinstance(fitter.learner, GaussianLearner)
         links = self.learn_links(settings.ridge, settings.context)
-        scorer = training.learner.weigh_links(links, settings)
-        model = Model(training.popularity, training.mapping, scorer, stars=training.stars)
-        return self.validation.score(replace(model, like_exponent=settings.like_exponent), DEPTH)
+        scorer = fitter.learner.weigh_links(links, settings)
+        return self.validation.score(fitter.assemble(scorer, settings), DEPTH)
 
     def _learn_links(self, ridge: float, context: int) -> Links:
-        networks = self.training.learn_networks(Settings(context=context, ridge=ridge))
-        return average_links(networks, self.training.mapping, self.training.matrix.has_dates)
+        networks = self.fitter.learn_networks(Settings(context=context, ridge=ridge))
+        return average_links(networks, self.fitter.mapping, self.fitter.matrix.has_dates)

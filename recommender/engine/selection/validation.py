@@ -10,12 +10,12 @@ from recommender.engine.arrays import Array, to_mask, top_k
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import is_liked
 from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.fitting import ModelFitter
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import rank
 from recommender.engine.selection.metrics import score_ndcg
 from recommender.engine.selection.splits import Trial, count_from_newest, split
-from recommender.engine.training import Training
 
 MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
 MAX_USERS = 4000
@@ -26,19 +26,19 @@ MAX_ITEMS = 25_000
 
 @dataclass(frozen=True)
 class Validation:
-    training: Training  # without the held-out ratings
+    fitter: ModelFitter  # without the held-out ratings
     catalogue: Catalogue
     trials: list[Trial]
 
     @classmethod
-    def prepare(cls, whole: Training) -> Self | None:
+    def prepare(cls, whole: ModelFitter) -> Self | None:
         """Return None for a site that is too small."""
         matrix, categories = _drop_unrated(_sample(whole.matrix), whole.categories)
         rest, trials = split(matrix, _hold_out(matrix), MAX_USERS)
         if len(trials) < MIN_USERS:
             return None
         catalogue = Catalogue.build(categories, matrix.item_count)
-        return cls(Training(whole.engine, rest, categories), catalogue, trials)
+        return cls(ModelFitter(whole.engine, rest, categories), catalogue, trials)
 
     def score(self, model: Model, length: int) -> Array:
         """Return each person's NDCG for lists of this length."""

@@ -55,7 +55,7 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
         item_means=means,
         item_variances=(squares - means**2).clip(0),
         prior_mean=coefficients[0],
-        choice_effects=np.pad(effects * matrix.is_common[:, None], [(0, 1), (0, 0)]),
+        choice_effects=np.pad(effects * matrix.has_enough_raters[:, None], [(0, 1), (0, 0)]),
         prior_covariance=np.linalg.inv(users.prior_precision),
         choice_covariance=np.cov(users.prior_means.T, bias=True),
     )

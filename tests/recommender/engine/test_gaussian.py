@@ -207,6 +207,6 @@ def test_lists_equal_those_of_a_dense_linear_map(seed, rated):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_networks_stay_proper_when_half_the_pairs_are_left_out(seed):
     matrix = random_matrix(seed, users=30, items=400, density=0.3)
-    members = np.flatnonzero(matrix.is_common)
+    members = np.flatnonzero(matrix.has_enough_raters)
     network = GaussianLearner(matrix).learn(members, Settings(ridge=0))
     assert network.variances.min() > 0 and np.isfinite(network.member_links.weights).all()

@@ -1,10 +1,11 @@
 """The recipe for a model: group the items, learn a network for each group, and put them together.
 
-`Training.fit` does it all in one process, for validation and `evaluate`. A site's run shares the
+`ModelFitter.fit` does it all in one process, for validation and `evaluate`. A site's run shares the
 same parts out among its workers, and hands their results to the same `fit`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +19,8 @@ from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.data.popularity import score_popularity
 from recommender.engine.discrete.learning import DiscreteLearner
 from recommender.engine.gaussian.learning import GaussianLearner
-from recommender.engine.grouping import group_items
-from recommender.engine.model import Model
+from recommender.engine.grouping import Group, group_items
+from recommender.engine.model import Model, Scorer
 from recommender.engine.settings import Settings
 from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
@@ -30,21 +31,52 @@ LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
 }
 
 
-class Training:
+class ModelFitter:
     """Fits models to one matrix. Assign `groups` or `stars` to reuse ones made earlier."""
 
     def __init__(self, engine: str, matrix: RatingMatrix, categories: Sequence[Array]) -> None:
         self.engine, self.matrix, self.categories = engine, matrix, categories
         self.learner = LEARNERS[engine](matrix)
 
+    def find_groups(self) -> list[Group]:
+        return group_items(self.matrix, self.categories)
+
+    def learn_stars(self) -> StarModel | None:
+        return learn_stars(self.matrix)
+
+    def learn_networks(self, settings: Settings, positions: Sequence[int] = ()) -> Iterator[Any]:
+        """Yield the networks of the groups at these positions, or else of all groups."""
+        groups = [self.groups[position] for position in positions] or self.groups
+        return map_in_threads(lambda members: self.learner.learn(members, settings), groups)
+
+    def fit(self, settings: Settings, networks: Iterable[Any] | None = None) -> Model:
+        """Return a model. Its networks are learned here, unless they are given."""
+        if not self.groups:
+            return self.assemble(None, settings)
+        networks = networks or self.learn_networks(settings)
+        return self.assemble(self.learner.build_scorer(networks, self.mapping, settings), settings)
+
+    def assemble(self, scorer: Scorer | None, settings: Settings) -> Model:
+        return Model(self.popularity, self.mapping, scorer, self.stars, settings.like_exponent)
+
+    def add_starters(self, model: Model) -> Model:
+        """Add what a site needs to choose items for a new person to rate."""
+        if not self.groups:
+            return model
+        audiences, informativeness = (
+            learn_audiences(self.matrix),
+            _score_informativeness(self.matrix),
+        )
+        return replace(model, audiences=audiences, informativeness=informativeness)
+
     @cached_property
     def groups(self) -> list[Array]:
         """The members of each network."""
-        return [group.members for group in group_items(self.matrix, self.categories)]
+        return [group.members for group in self.find_groups()]
 
     @cached_property
     def stars(self) -> StarModel | None:
-        return learn_stars(self.matrix)
+        return self.learn_stars()
 
     @cached_property
     def mapping(self) -> MappingTable:
@@ -54,31 +86,12 @@ class Training:
     def popularity(self) -> Array:
         return score_popularity(self.matrix.items, self.matrix.levels, 1, self.matrix.item_count)
 
-    def learn_networks(self, settings: Settings) -> Iterator[Any]:
-        return map_in_threads(lambda group: self.learner.learn(group, settings), self.groups)
-
-    def fit(
-        self, settings: Settings, trusted: bool = True, networks: Iterable[Any] | None = None
-    ) -> Model:
-        """Return a model. Its networks are learned here, unless they are given."""
-        if not self.groups:
-            return Model(self.popularity, self.mapping, stars=self.stars)
-        networks = networks or self.learn_networks(settings)
-        return Model(
-            popularity=self.popularity,
-            mapping=self.mapping,
-            scorer=self.learner.build_scorer(networks, self.mapping, settings),
-            trusted=trusted,
-            stars=self.stars,
-            like_exponent=settings.like_exponent,
-            informativeness=_score_informativeness(self.matrix),
-            audiences=learn_audiences(self.matrix),
-        )
-
 
 def _score_informativeness(matrix: RatingMatrix) -> Array:
     """An item's number of raters, times how evenly they split between liking it and not."""
     likes = np.bincount(matrix.items, is_liked(matrix.levels), matrix.item_count)
     usual_share = (likes.sum() + 1) / (len(matrix) + 1)
     shares = (likes + 5 * usual_share) / (matrix.counts + 5)
-    return (matrix.counts * (0.1 + shares * (1 - shares)) * matrix.is_common).astype(np.float32)
+    return (matrix.counts * (0.1 + shares * (1 - shares)) * matrix.has_enough_raters).astype(
+        np.float32
+    )
