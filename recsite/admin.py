@@ -49,7 +49,8 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
             return format_html('<a href="{}">Reset</a>', page)
 
         may_reset = self.has_change_permission(request) or self._may_reset(request)
-        return [*self.list_display, *([reset] if may_reset else [])]
+        name, *others = self.list_display
+        return [name, reset, *others] if may_reset else [name, *others]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return [] if is_superuser(request) else PRIVILEGES
