@@ -35,7 +35,8 @@ def test_a_score_is_multiplied_by_a_power_of_the_probability_of_liking():
         for power in (0, 0.5)
     )
     chances = fitter.stars.forecast(own, np.arange(40)).like_probability
-    assert weighed[0] / plain[0] == pytest.approx(chances**0.5, abs=0.03)
+    assert np.count_nonzero(plain) > 30
+    assert weighed[0] == pytest.approx(plain[0] * chances**0.5, rel=0.05)
 
 
 @pytest.mark.parametrize("exponent", [0.3, 5])
