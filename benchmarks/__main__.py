@@ -9,7 +9,7 @@ import django
 PARTS = ["paper", "stars", "serving", "commands", "workers", "scale"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("data", type=Path, help="a folder with ml-100k, ml-1m and movietweetings in it")
+parser.add_argument("data", type=Path, help="a folder with ml-100k and ml-1m in it")
 parser.add_argument("--only", action="append", choices=PARTS)
 options = parser.parse_args()
 

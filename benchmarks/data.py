@@ -1,6 +1,5 @@
 """The data sets that are timed: two public ones, and simulated long-tailed ones."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -20,13 +19,10 @@ MEAN_HISTORY = 50
 
 @cache
 def load(folder: Path, name: str) -> Data:
-    """A download's folder, or "simulated-N" for N million; "-plain" drops the categories."""
-    if name.endswith("-plain"):
-        return replace(load(folder, name.removesuffix("-plain")), categories=[])
+    """A download's folder, or "simulated-N" for N million simulated ratings."""
     if name.startswith("simulated"):
         return simulate(int(name.split("-")[1]) * 1_000_000)
-    scale = Scale(minimum=0, maximum=10) if name == "movietweetings" else None
-    return read_movielens(Source(folder / name), scale)
+    return read_movielens(Source(folder / name), None)
 
 
 def simulate(rating_count: int) -> Data:
