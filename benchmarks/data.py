@@ -55,7 +55,7 @@ def simulate(rating_count: int) -> Data:
     )
     times = rng.integers(1.5e9, 1.7e9, len(users)).astype(float)
     matrix = RatingMatrix.build(users, items, (stars.round().clip(1, 5) - 1) / 4, times, ITEMS)
-    return Data(matrix, np.split(np.arange(ITEMS), ends[:-1]), Scale(), np.empty(0))
+    return Data(matrix, np.split(np.arange(ITEMS), ends[:-1]), Scale())
 
 
 def write_files(data: Data, folder: Path) -> tuple[Path, Path]:

@@ -7,10 +7,12 @@ import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
 
-from ratings.models import Scale
+from ratings.models import EventType, Scale
 from recommender.engine.arrays import Array
+from recommender.engine.data.history import Kind
 
 ROWS_AT_A_TIME = 10_000
+KINDS = {type_: Kind[type_.upper()] for type_ in EventType.values if type_ != EventType.RETURN}
 
 
 def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
@@ -21,15 +23,28 @@ def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
 
 
 def read_columns(rows: QuerySet[Any], **dtypes: type) -> list[Array]:
-    """One array for each named field, with NaN for NULL, from a single consistent query."""
+    """One array for each named field, with NaN for NULL, from a single consistent query.
+
+    A field of the type `str` comes as hashes, to save memory. That of "" is 0.
+    """
     sql, params = rows.values_list(*dtypes).query.sql_with_params()
-    row_type = np.dtype(list(dtypes.items()))
-    blocks = [np.empty(0, row_type)]
+    row_type = np.dtype([(name, object if kind is str else kind) for name, kind in dtypes.items()])
+
+    def split(block: Array) -> list[Array]:
+        return [
+            _hash(block[name]) if dtypes[name] is str else block[name].copy() for name in dtypes
+        ]
+
+    blocks = [split(np.empty(0, row_type))]
     with connection.chunked_cursor() as cursor:
         cursor.execute(sql, params)
         while block := cursor.fetchmany(ROWS_AT_A_TIME):
-            blocks.append(np.array(block, row_type))
-    return [np.concatenate([block[name] for block in blocks]) for name in dtypes]
+            blocks.append(split(np.array(block, row_type)))
+    return [np.concatenate(column) for column in zip(*blocks, strict=True)]
+
+
+def _hash(texts: Array) -> Array:
+    return np.fromiter(map(hash, texts), np.int64, len(texts))
 
 
 def to_levels(values: Array, scale: Scale) -> Array:

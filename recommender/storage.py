@@ -21,7 +21,7 @@ from recommender.records import flatten, restore
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
-FORMAT = 2  # raise this when stored arrays change meaning: sites then retrain by themselves
+FORMAT = 3  # raise this when stored arrays change meaning: sites then retrain by themselves
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"

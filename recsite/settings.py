@@ -125,6 +125,7 @@ CELERY_BEAT_SCHEDULE = {
     "tidying": {"task": "recsite.tasks.tidy_up", "schedule": 600},
 }
 RECSITE_ENGINE = environment.read_choice("RECSITE_ENGINE", ENGINES, default="gaussian")
+RECSITE_VIEW_DAYS = environment.read_count("RECSITE_VIEW_DAYS", default=90, least=1)
 TRAINING_THREADS = THREADS  # of `train`
 
 # Address and security

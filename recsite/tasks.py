@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from ratings.writing.erasure import anonymise_admin_history
+from ratings.writing.events import prune_views
 
 
 @shared_task
@@ -16,6 +17,7 @@ def tidy_up() -> None:
     """Run by beat: drop what has expired, and the messages that the embedded broker delivered."""
     call_command("clearsessions")
     AccessAttempt.objects.filter(attempt_time__lt=timezone.now() - timedelta(days=1)).delete()
+    prune_views(before=(timezone.now() - timedelta(days=settings.RECSITE_VIEW_DAYS)).timestamp())
     anonymise_admin_history()  # which an older backup may have brought back
     if not settings.REDIS_URL:
         with closing(sqlite3.connect(settings.BROKER_FILE, timeout=60)) as broker, broker:

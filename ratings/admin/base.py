@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from ratings.models import Rating
+from ratings.models import Event, Rating
 from ratings.writing.transactions import changing
 
 LOGGED_DELETIONS = 100
@@ -77,7 +77,7 @@ class FingerprintedForm(forms.ModelForm):
 class BulkDeletingAdmin(LockingAdmin):
     """Deletes any number of rows, and their ratings only for staff who may delete those."""
 
-    ratings_lookup = ""  # from Rating to this model, if deleting one deletes ratings
+    ratings_lookup = ""  # from Rating and Event to this model, if deleting one deletes those
     show_full_result_count = False
 
     @admin.action(description="Delete selected %(verbose_name_plural)s", permissions=["delete"])
@@ -119,8 +119,8 @@ class BulkDeletingAdmin(LockingAdmin):
         self, request: HttpRequest, rows: QuerySet[Any], counts: dict[str, int]
     ) -> list[str]:
         """Name what would go with these rows but the user has no permission to delete."""
-        is_allowed = not counts.get("ratings") or request.user.has_perm("ratings.delete_rating")
-        return [] if is_allowed else ["ratings"]
+        going = [name for name in ("ratings", "events") if counts.get(name)]
+        return [] if request.user.has_perm("ratings.delete_rating") else going[:1]
 
     def _select(self, keys: Any) -> QuerySet[Any]:
         return self.model._default_manager.filter(pk__in=keys)
@@ -130,6 +130,8 @@ class BulkDeletingAdmin(LockingAdmin):
         if self.ratings_lookup:
             going = {f"{self.ratings_lookup}__in": rows.values("pk")}
             counts["ratings"] = Rating.objects.filter(**going).count()
+            if events := Event.objects.filter(**going).count():
+                counts["events"] = events
         return counts
 
 

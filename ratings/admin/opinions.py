@@ -11,9 +11,10 @@ from django.utils.html import format_html
 
 from ratings.admin.base import BulkDeletingAdmin, SingletonAdmin
 from ratings.errors import InputError
-from ratings.models import Item, Rater, Rating, Scale
+from ratings.models import Event, Item, Rater, Rating, Scale
 from ratings.writing import opinions
 from ratings.writing.erasure import erase_raters
+from ratings.writing.events import erase_events
 
 
 class RaterForm(forms.ModelForm):
@@ -99,35 +100,71 @@ class RatingForm(forms.ModelForm):
             raise forms.ValidationError(error.sentence) from None
 
 
-@admin.register(Rating)
-class RatingAdmin(BulkDeletingAdmin):
-    form = RatingForm
-    fields = ["rater", "item", "value"]
-    list_display = ["item", "rater", "value", "when"]
+class PairAdmin(BulkDeletingAdmin):
+    """For rows of a rater and an item, of which there may be millions."""
+
     list_select_related = ["rater", "item"]
-    sortable_by = []  # no index serves another order, and there may be millions
+    sortable_by = []  # no index serves another order
     ordering = ["-pk"]
-    autocomplete_fields = ["rater", "item"]
     search_fields = ["rater__external_id"]
     search_help_text = "The exact id of a rater or an item."
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Rating | None = None) -> list[str]:
-        return ["rater", "item"] if obj else []
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         if not search_term:
             return queryset, False
-        rater, item = (m.objects.filter(external_id=search_term).first() for m in (Rater, Item))
-        return queryset.filter(Q(rater=rater) | Q(item=item)), False
+        rater, item = (m.objects.keys_of([search_term]).values() for m in (Rater, Item))
+        return queryset.filter(Q(rater__in=rater) | Q(item__in=item)), False
+
+
+@admin.register(Rating)
+class RatingAdmin(PairAdmin):
+    form = RatingForm
+    fields = ["rater", "item", "value"]
+    list_display = ["item", "rater", "value", "when"]
+    autocomplete_fields = ["rater", "item"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Rating | None = None) -> list[str]:
+        return ["rater", "item"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Rating, form: Any, change: bool) -> None:
         if form.has_changed():
             opinions.rate(rater=obj.rater, item=obj.item, value=obj.value)
         obj.pk = Rating.objects.get(rater=obj.rater, item=obj.item).pk
 
+    def erase(self, rows: QuerySet[Rating]) -> None:
+        opinions.erase_ratings(rows)
+
     @admin.display
     def when(self, rating: Rating) -> datetime | None:
         return rating.rated_at
+
+
+@admin.register(Event)
+class EventAdmin(PairAdmin):
+    """A log, so it cannot be edited. The permissions are those for ratings."""
+
+    list_display = ["item", "rater", "type", "when", "order", "quantity", "price", "is_returned"]
+    fields = ["item", "rater", "type", "when", "order", "quantity", "price", "is_returned", "list"]
+    list_filter = ["type"]
+
+    def has_view_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:
+        return any(map(request.user.has_perm, ["ratings.view_rating", "ratings.change_rating"]))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:
+        return request.user.has_perm("ratings.delete_rating")
+
+    def erase(self, rows: QuerySet[Event]) -> None:
+        erase_events(rows)
+
+    @admin.display
+    def when(self, event: Event) -> datetime | None:
+        return event.happened_at
 
 
 @admin.register(Scale)

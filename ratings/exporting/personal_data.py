@@ -21,6 +21,8 @@ def write_personal_data(account: User) -> IO[bytes]:
     uploads = list(Upload.objects.filter(owner=account))
     histories = [upload for upload in uploads if upload.kind == Upload.Kind.HISTORY]
     ratings = _list_with_items(rater.ratings.newest_first(), "value", "timestamp")
+    event_fields = ["type", "timestamp", "order", "quantity", "price", "list"]
+    events = _list_with_items(rater.events.order_by("pk"), *event_fields)
     details = ["username", "email", "date_joined", "first_name", "last_name", "last_login"]
     tables: dict[str, list[Any]] = {
         "account.csv": [
@@ -30,6 +32,10 @@ def write_personal_data(account: User) -> IO[bytes]:
         "ratings.csv": [
             ["item", "title", "rating", "timestamp", *ITEM_DETAILS],
             *([*row[:3], format_time(row[3]), *row[4:]] for row in ratings),
+        ],
+        "events.csv": [
+            ["item", "title", *event_fields, *ITEM_DETAILS],
+            *([*row[:3], format_time(row[3]), *row[4:]] for row in events),
         ],
         "not-interested.csv": [
             ["item", "title", *ITEM_DETAILS],

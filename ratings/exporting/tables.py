@@ -12,11 +12,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from ratings.models import Alias, Item, Rating, Scale
+from ratings.models import Alias, Event, Item, Rating, Scale
 from ratings.writing.bulk import batched
 from ratings.writing.catalogue import FIELDS, Membership
+from ratings.writing.events import EventRow, read_rows
 
 RATING_COLUMNS = ["user", "item", "rating", "timestamp", "rating_scale"]
+EVENT_COLUMNS = EventRow._fields
 ITEM_COLUMNS = ["item", "categories", *FIELDS, "aliases"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -29,6 +31,11 @@ def list_ratings() -> Iterator[tuple[object, ...]]:
     )
     for user, item, value, timestamp in rows.iterator(chunk_size=10_000):
         yield user, item, value, format_time(timestamp), declared
+
+
+def list_events() -> Iterator[tuple[object, ...]]:
+    for row in read_rows(Event.objects.order_by("pk")):
+        yield *row[:3], format_time(row.timestamp), *row[4:]
 
 
 def list_items() -> Iterator[list[object]]:

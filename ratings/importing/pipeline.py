@@ -9,16 +9,18 @@ from typing import TypeVar
 
 from django.db import transaction
 
+from ratings.importing.events import has_events, open_ratings, read_rated
 from ratings.importing.formats.delimited import Source, Table, open_table
 from ratings.importing.movielens import Dataset
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
+from ratings.importing.rows import ITEMS, find_scale, item_parser
 from ratings.models import Scale
 from ratings.writing.bulk import batched
 from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, store_items
 from ratings.writing.counts import Counts
-from ratings.writing.merging import Batch, RatingRow, stage
+from ratings.writing.incoming import Row, stage
 from ratings.writing.opinions import is_scale_fixed
+from ratings.writing.staging import Batch
 from ratings.writing.transactions import changing, split_into_turns
 
 T = TypeVar("T")
@@ -34,7 +36,7 @@ def import_items(source: Source, report: Report) -> None:
 
 
 def import_ratings(source: Source, scale: Scale | None, report: Report) -> None:
-    table = open_table(source, RATINGS)
+    table = open_ratings(source)
     _import_rated(table, scale or find_scale(table), (), report)
 
 
@@ -48,11 +50,12 @@ def store_item_records(records: Iterable[ItemRecord], report: Report) -> None:
 
 
 def store_rating_rows(
-    read: Callable[[Scale], Iterable[RatingRow]],
+    read: Callable[[Scale], Iterable[Row]],
     items: Iterable[ItemRecord],
     report: Report,
     proposed: Scale | None = None,
     create_items: bool = True,
+    counted_as: str = "ratings",
 ) -> Scale:
     """Store the items, and the rows that `read` gives for a scale. Return that scale.
 
@@ -73,11 +76,11 @@ def store_rating_rows(
         try:
             with stage(read(scale)) as batches:
                 store_item_records(items, report)
-                _store_in_turns("ratings", batches, merge, report)
+                _store_in_turns(counted_as, batches, merge, report)
             return scale
         except ScaleChangedError:
             report.notes, report.rejections, report.rejected = before
-            report.counts.pop("ratings", None)
+            report.counts.pop(counted_as, None)
 
 
 def _validate_items(
@@ -114,7 +117,11 @@ def _import_rated(
 ) -> None:
     given = declared or Scale.load()
     site = store_rating_rows(
-        lambda site: report.read(table, rating_parser(table, given, site)), items, report, declared
+        lambda site: read_rated(table, given, site, report),
+        items,
+        report,
+        declared,
+        counted_as="events" if has_events(table) else "ratings",
     )
     if str(given) != str(site):
         report.notes.append(f"Ratings are converted from {given} to the site's {site}.")

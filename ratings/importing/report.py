@@ -89,7 +89,7 @@ class Report:
             self.notes.append(f"Columns not used in {name}: {', '.join(table.ignored)}.")
 
     def _list_conflicts(self) -> Iterator[str]:
-        counts = self.counts.get("ratings", Counts())
+        counts = sum(self.counts.values(), Counts())
         for reason, count in counts.not_applied.most_common():
             yield f"Not applied: {count:,}, because {reason}."
             shown = [row for row in counts.conflicts if row.reason == reason][:MAX_SHOWN_REJECTIONS]

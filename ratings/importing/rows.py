@@ -13,6 +13,7 @@ from ratings.importing.formats.cells import (
     TimeReader,
     read_list,
     read_number,
+    read_optional_id,
     read_truth,
     read_year,
 )
@@ -41,9 +42,17 @@ RATINGS = Layout(
         ),
         "timestamp": (
             "timestamp time date datetime ratedat daterated ratingdate reviewdate createdat "
-            "unixreviewtime invoicedate orderdate purchasedate ts"
+            "unixreviewtime invoicedate orderdate purchasedate eventtime ts"
         ),
         "scale": "ratingscale",
+        "type": "eventtype event eventname type",
+        "order": (
+            "order orderid orderno ordernumber invoice invoiceno invoiceid invoicenumber "
+            "transactionid"
+        ),
+        "quantity": "quantity qty",
+        "price": "unitprice price",
+        "list": "list",
     },
     required=["user", "item"],
     positional=["user", "item", "rating", "timestamp"],
@@ -99,8 +108,12 @@ def find_scale(table: Table) -> Scale | None:
 
 
 def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[str]], RatingRow]:
-    """Return a function that parses a row, converting from the declared scale to the site's."""
-    user, item = table.positions["user"], table.positions["item"]
+    """Return a function that parses a row, converting from the declared scale to the site's.
+
+    In a file with orders, a row's user may be blank, for a guest.
+    """
+    user, item = table.positions.get("user"), table.positions["item"]
+    read_user = read_optional_id if "order" in table.positions else check_id
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
     if rating is None:
         _refuse_unread_ratings(table)
@@ -123,7 +136,7 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         if scale is not None and (text := cells[scale].strip()) and text != first_scale:
             raise InputError(f"the scale {text[:50]!r} is not the file's first; import it apart")
         return (
-            check_id(cells[user], "user"),
+            "" if user is None else read_user(cells[user], "user"),
             check_id(cells[item], "item"),
             None if rating is None else read_value(cells[rating]),
             None if timestamp is None else read_time(cells[timestamp]),

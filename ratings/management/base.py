@@ -60,7 +60,7 @@ class ReadingCommand(SiteCommand):
             action="append",
             default=[],
             metavar="NAME=HEADER",
-            help="which of the file's columns to read as NAME; may be repeated",
+            help="which of the file's columns to read as NAME, or NAME= for none; may be repeated",
         )
         parser.add_argument("--date-order", choices=DATE_ORDERS, help="of dates like 01/02/2024")
 

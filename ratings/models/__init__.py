@@ -1,4 +1,5 @@
 from ratings.models.catalogue import Alias, Category, Item
+from ratings.models.events import Event, EventType
 from ratings.models.opinions import Dismissal, Rater, Rating
 from ratings.models.site import Revision, Scale, Singleton
 from ratings.models.uploads import Upload, UploadChunk
@@ -7,6 +8,8 @@ __all__ = [
     "Alias",
     "Category",
     "Dismissal",
+    "Event",
+    "EventType",
     "Item",
     "Rater",
     "Rating",

@@ -78,7 +78,7 @@ class RatingQuerySet(models.QuerySet["Rating"]):
 
 
 class Rating(models.Model):
-    """What one rater made of one item. Without a value it is an interaction, such as a purchase."""
+    """What one rater made of one item. Without a value it stands for their purchases."""
 
     # The unique constraint's index serves look-ups by rater.
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings", db_index=False)

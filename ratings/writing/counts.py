@@ -14,15 +14,13 @@ class Conflict(NamedTuple):
     position: int  # among the given rows, from 0
     user: str
     item: str
-    value: float | None
+    value: float
     timestamp: float | None
     kept_value: float
     kept_timestamp: float | None
 
     @property
     def reason(self) -> str:
-        if self.value is None:
-            return "a purchase never replaces a rating"
         if self.timestamp == self.kept_timestamp:
             return "a later row has the same user, item and time"
         if self.timestamp is None:
@@ -30,8 +28,7 @@ class Conflict(NamedTuple):
         return "there is a newer rating"
 
     def __str__(self) -> str:
-        given = "a purchase" if self.value is None else f"{self.value:g}"
-        return f"Kept {self.kept_value:g} instead of {given}"
+        return f"Kept {self.kept_value:g} instead of {self.value:g}"
 
 
 @dataclass

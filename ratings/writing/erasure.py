@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
 
-from ratings.models import Item, Rater, Rating, Upload
+from ratings.models import Event, Item, Rater, Rating, Upload
 from ratings.writing.bulk import batched
 from ratings.writing.transactions import changing
 
@@ -17,7 +17,7 @@ KEYS_A_QUERY = 900
 
 @changing()
 def erase_raters(raters: QuerySet[Rater]) -> None:
-    """Delete raters with all that they rated and uploaded. Their accounts stay."""
+    """Delete raters with all that they rated, did and uploaded. Their accounts stay."""
     histories = Upload.objects.filter(kind=Upload.Kind.HISTORY)
     for accounts in batched(
         raters.exclude(account=None).values_list("account", flat=True), KEYS_A_QUERY
@@ -42,9 +42,9 @@ def erase_accounts(accounts: QuerySet[User]) -> None:
 
 
 def anonymise_admin_history() -> None:
-    """Take the names of deleted accounts, raters and ratings out of the admin's history."""
+    """Take the names of deleted accounts, raters, ratings and events out of the admin's history."""
     model: Any
-    for model in (User, Rater, Rating):
+    for model in (User, Rater, Rating, Event):
         kind = ContentType.objects.get_for_model(model)
         named = LogEntry.objects.filter(content_type=kind).exclude(object_repr=ERASED)
         for batch in batched(set(named.values_list("object_id", flat=True)), KEYS_A_QUERY):

@@ -1,14 +1,18 @@
 """Changes to opinions, for pages, the API and the admin alike."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
-from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
+from ratings.writing.bulk import batched
 from ratings.writing.counts import Counts
-from ratings.writing.merging import RatingRow, stage
+from ratings.writing.events import read_rows
+from ratings.writing.incoming import Row, stage
+from ratings.writing.purchases import settle
 from ratings.writing.transactions import changing
 
 CLOCK_TOLERANCE = 60  # seconds by which a client's clock may run ahead of ours
@@ -34,8 +38,8 @@ def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
     return timestamp
 
 
-def store_ratings(rows: Iterable[RatingRow]) -> Counts:
-    """Store validated rows, all or none."""
+def store_ratings(rows: Iterable[Row]) -> Counts:
+    """Store validated ratings and events, all or none."""
     with stage(rows) as batches, changing(shared=True):
         return sum((batch.merge() for batch in batches), Counts())
 
@@ -47,17 +51,29 @@ def rate(*, rater: Rater, item: Item, value: float | None) -> None:
     store_ratings([(rater.external_id, item.external_id, value, read_clock())])
 
 
-@changing(shared=True)
-def erase(rows: QuerySet[Rating] | QuerySet[Dismissal]) -> None:
-    rows.delete()
+@changing()
+def erase_ratings(ratings: QuerySet[Rating]) -> None:
+    """Delete ratings, and all the events of the same raters and items."""
+    items_by_rater = defaultdict(list)
+    for rater_id, item_id in ratings.values_list("rater", "item").iterator():
+        items_by_rater[rater_id].append(item_id)
+    ratings.delete()
+    for rater_id, item_ids in items_by_rater.items():
+        for batch in batched(item_ids, 900):
+            Event.objects.filter(rater=rater_id, item__in=batch).delete()
 
 
 @changing(shared=True)
-def reinstate(*, rater: Rater, item: Item, said: Sequence[float | None] | None) -> None:
-    """Undo a change: `said` is the earlier value and time, or None for no rating."""
-    erase(rater.ratings.filter(item=item))
-    if said:
-        store_ratings([(rater.external_id, item.external_id, said[0], said[1])])
+def replace_rating(*, rater: Rater, item: Item, rows: Iterable[Row] = ()) -> None:
+    """Delete a rating but keep the events, so a purchase stays one. Then store these rows."""
+    rater.ratings.filter(item=item).delete()
+    settle([(rater.pk, item.pk)])
+    store_ratings(rows)
+
+
+@changing(shared=True)
+def undismiss(dismissals: QuerySet[Dismissal]) -> None:
+    dismissals.delete()
 
 
 @changing(shared=True)
@@ -75,8 +91,10 @@ def link_account(rater: Rater, account_id: int | None) -> None:
     """Give a rater to an account, and merge into it what the account had rated before."""
     previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
     if previous and previous.is_made_for_account:
-        rows = previous.ratings.values_list("item__external_id", "value", "timestamp")
+        rows = previous.ratings.valued().values_list("item__external_id", "value", "timestamp")
         store_ratings([(rater.external_id, *row) for row in rows])
+        events = read_rows(previous.events.all())
+        store_ratings([event._replace(user=rater.external_id) for event in events])
         dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
         previous.delete()
     Rater.objects.filter(pk=rater.pk).update(account=account_id)

@@ -1,7 +1,8 @@
 """The transactions in which ratings and the catalogue change.
 
 Whatever is checked inside `changing()` stays true until the block ends, and any change there to
-ratings, items or categories advances the `Revision`, which refreshes caches and calls for training.
+ratings, events or the catalogue advances the `Revision`, which refreshes caches and calls for
+training.
 """
 
 import re
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 
 from django.db import connection, transaction
 
-from ratings.models import Category, Item, Rating, Revision
+from ratings.models import Category, Event, Item, Rating, Revision
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ PAUSE_SECONDS = 0.11  # a writer that waits for SQLite tries again every 0.1 s
 # Which of the revision's stamps a write to each table advances.
 _STAMPS = {
     Rating._meta.db_table: "ratings",
+    Event._meta.db_table: "ratings",
     Item._meta.db_table: "catalogue",
     Category._meta.db_table: "catalogue",
     Item.categories.through._meta.db_table: "catalogue",

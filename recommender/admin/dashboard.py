@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 
-from ratings.models import Category, Item, Rater, Rating
+from ratings.models import Category, Event, Item, Rater, Rating
 from recommender import storage
 from recommender.models import Chunk, Publication, TrainingRun
 from recommender.training.runs import is_stale
@@ -28,7 +28,7 @@ def describe_recommender() -> dict[str, Any]:
     return {
         "counts": [
             (m._meta.verbose_name_plural, m.objects.count())
-            for m in (Item, Category, Rater, Rating)
+            for m in (Item, Category, Rater, Rating, Event)
         ],
         "publication": Publication.load(),
         "is_stale": is_stale(),

@@ -2,12 +2,14 @@
 
 Each layer imports only from those below it:
 
-    selection                   validation splits, metrics and tuning
-    fitting, ranking            matrix → Model; Model and histories → lists
+    selection                   validation splits, metrics, tuning, and fitting the blend
+    fitting, ranking            events → Model; Model and histories → lists
+    trends                      what is liked now
     model, grouping
     gaussian, discrete, stars   the two kinds of ranking network, and predicted ratings
-    data                        histories, the rating matrix, the catalogue
-    arrays, kernels, settings
+    data                        histories, the event log and its matrix, the catalogue
+    softmax
+    arrays, kernels, settings, blend
 
 Modules that learn load numba and SciPy. Those that a web process needs load only NumPy.
 """

@@ -14,16 +14,18 @@ import numpy as np
 from recommender.engine.arrays import Array, map_in_threads
 from recommender.engine.data.embeddings import learn_audiences
 from recommender.engine.data.history import is_liked
+from recommender.engine.data.log import EventLog
 from recommender.engine.data.mapping import MappingTable
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.data.popularity import score_popularity
 from recommender.engine.discrete.learning import DiscreteLearner
 from recommender.engine.gaussian.learning import GaussianLearner
 from recommender.engine.grouping import Group, group_items
-from recommender.engine.model import Model, Scorer
+from recommender.engine.model import Model
 from recommender.engine.settings import Settings
 from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
+from recommender.engine.trends import learn_trends, measure_repeat_rates
 
 LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
     "gaussian": GaussianLearner,
@@ -32,17 +34,20 @@ LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
 
 
 class ModelFitter:
-    """Fits models to one matrix. Assign `groups` or `stars` to reuse ones made earlier."""
+    """Fits models to one log. Assign `groups` or `stars` to reuse ones made earlier."""
 
-    def __init__(self, engine: str, matrix: RatingMatrix, categories: Sequence[Array]) -> None:
-        self.engine, self.matrix, self.categories = engine, matrix, categories
-        self.learner = LEARNERS[engine](matrix)
+    def __init__(self, engine: str, log: EventLog, categories: Sequence[Array]) -> None:
+        self.engine, self.log, self.categories = engine, log, categories
+        matrix = RatingMatrix.from_log(log)
+        # The paper's states have no place for a view.
+        self.matrix = matrix.had if engine == "discrete" else matrix
+        self.learner = LEARNERS[engine](self.matrix)
 
     def find_groups(self) -> list[Group]:
         return group_items(self.matrix, self.categories)
 
     def learn_stars(self) -> StarModel | None:
-        return learn_stars(self.matrix)
+        return learn_stars(self.matrix.had)
 
     def learn_networks(self, settings: Settings, positions: Sequence[int] = ()) -> Iterator[Any]:
         """Yield the networks of the groups at these positions, or else of all groups."""
@@ -52,22 +57,18 @@ class ModelFitter:
     def fit(self, settings: Settings, networks: Iterable[Any] | None = None) -> Model:
         """Return a model. Its networks are learned here, unless they are given."""
         if not self.groups:
-            return self.assemble(None, settings)
-        networks = networks or self.learn_networks(settings)
-        return self.assemble(self.learner.build_scorer(networks, self.mapping, settings), settings)
-
-    def assemble(self, scorer: Scorer | None, settings: Settings) -> Model:
-        return Model(self.popularity, self.mapping, scorer, self.stars, settings.like_exponent)
+            return self._without_networks
+        scorer = self.learner.build_scorer(networks or self.learn_networks(settings), self.mapping)
+        return replace(self._without_networks, scorer=scorer)
 
     def add_starters(self, model: Model) -> Model:
         """Add what a site needs to choose items for a new person to rate."""
         if not self.groups:
             return model
-        audiences, informativeness = (
-            learn_audiences(self.matrix),
-            _score_informativeness(self.matrix),
+        informativeness = _score_informativeness(self.matrix.had)
+        return replace(
+            model, audiences=learn_audiences(self.matrix), informativeness=informativeness
         )
-        return replace(model, audiences=audiences, informativeness=informativeness)
 
     @cached_property
     def groups(self) -> list[Array]:
@@ -83,8 +84,15 @@ class ModelFitter:
         return MappingTable.build(self.groups, self.matrix.item_count)
 
     @cached_property
-    def popularity(self) -> Array:
-        return score_popularity(self.matrix.items, self.matrix.levels, 1, self.matrix.item_count)
+    def _without_networks(self) -> Model:
+        had = self.matrix.had
+        return Model(
+            score_popularity(had.items, had.levels, 1, had.item_count),
+            self.mapping,
+            stars=self.stars,
+            trends=learn_trends(self.log),
+            repeat_rates=measure_repeat_rates(self.log),
+        )
 
 
 def _score_informativeness(matrix: RatingMatrix) -> Array:

@@ -1,10 +1,13 @@
 """Everything that training learns and that ranking needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from recommender.engine.arrays import Array
+from recommender.engine.blend import Blend
 from recommender.engine.data.mapping import MappingTable
+from recommender.engine.data.popularity import to_log_popularity
 from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.gaussian.network import GaussianNetwork
@@ -16,6 +19,13 @@ Scorer = GaussianScorer | DiscreteScorer
 
 
 @dataclass(frozen=True)
+class Trends:
+    trend: Array  # for each item, what to add to its log popularity to forecast its next likes
+    is_trending: Array
+    youth: Array  # 0 for an item that is as old as the site, or that too few have had
+
+
+@dataclass(frozen=True)
 class Model:
     """A trained model. Its arrays have a row for each item that existed at the time."""
 
@@ -23,8 +33,10 @@ class Model:
     mapping: MappingTable
     scorer: Scorer | None = None  # all the networks, ready to answer
     stars: StarModel | None = None
-    like_exponent: float = 0  # see Settings
-    trusted: bool = True  # if not, popularity alone ranks
+    trends: Trends | None = None
+    repeat_rates: Array | None = None
+    blend: Blend = field(default_factory=Blend)
+    trusted: bool = True  # if not, lists leave the networks out
     # For choosing what to ask a new person about:
     informativeness: Array | None = None  # high if many rated the item, and they disagree
     audiences: Array | None = None  # (items, rank) unit vectors
@@ -37,3 +49,7 @@ class Model:
     @property
     def item_count(self) -> int:
         return len(self.popularity)
+
+    @cached_property
+    def log_popularity(self) -> Array:
+        return to_log_popularity(self.popularity)

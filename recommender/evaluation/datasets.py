@@ -1,39 +1,55 @@
 """The ratings to evaluate on: the site's own, or files that are read without being stored."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from ratings.importing.events import open_ratings, read_rated
 from ratings.importing.formats.delimited import Source, Table, open_table
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, RATINGS, find_scale, item_parser, rating_parser
-from ratings.models import Scale
+from ratings.importing.rows import ITEMS, find_scale, item_parser
+from ratings.models import EventType, Scale
 from ratings.writing.catalogue import ItemRecord
+from ratings.writing.events import EventRow, add_up_events
+from ratings.writing.incoming import to_event
 from ratings.writing.merging import pick_winners
+from ratings.writing.purchases import Trade, find_returned
 from recommender.engine.arrays import Array
+from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
-from recommender.queries import to_levels
-from recommender.training.inputs import read_categories, read_items, read_matrix
+from recommender.queries import KINDS
+from recommender.training.inputs import build_log, read_categories, read_items, read_log
 
 FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Data:
-    matrix: RatingMatrix
+    log: EventLog
     categories: list[Array]
     scale: Scale
-    folds: Array  # for each rating in the matrix, the fold that tests it
+    lines: Array | None = None  # each row's place in a file whose folds are consecutive
+
+    @cached_property
+    def matrix(self) -> RatingMatrix:
+        return RatingMatrix.from_log(self.log).had
+
+    @property
+    def folds(self) -> Array:
+        """For each rating in the matrix, the fold that tests it."""
+        if self.lines is None:
+            return np.random.default_rng(0).permutation(len(self.matrix)) % FOLDS
+        return self.lines * FOLDS // len(self.lines)
 
 
 def read_site() -> Data:
     index = read_items()
-    matrix = read_matrix(index)
-    return Data(matrix, list(read_categories(index).values()), Scale.load(), _deal(len(matrix)))
+    return Data(read_log(index), list(read_categories(index).values()), Scale.load())
 
 
 def read_movielens(download: Source, scale: Scale | None) -> Data:
@@ -49,7 +65,7 @@ def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data
     if items:
         table = open_table(Source(items), ITEMS)
         records = Report().read(table, item_parser(table))
-    rated = open_table(ratings, RATINGS)
+    rated = open_ratings(ratings)
     return _read(rated, records, scale or find_scale(rated) or Scale(), folds_in_order=False)
 
 
@@ -60,19 +76,36 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
         position = positions[record["external_id"]]
         for name in record.get("categories", ()):
             members[name].add(position)
-    rows = pick_winners(Report().read(ratings, rating_parser(ratings, scale, scale)))
-    user_ids, item_ids, values, times = zip(*rows, strict=True)
-    numbers = {user_id: number for number, user_id in enumerate(sorted(set(user_ids)))}
-    users = np.array([numbers[user_id] for user_id in user_ids])
-    rated = np.array([positions[item_id] for item_id in item_ids])
-    levels = to_levels(np.array(values, float), scale)
-    matrix = RatingMatrix.build(users, rated, levels, np.array(times, float), len(positions))
-    folds = _deal(len(matrix))
-    if folds_in_order:
-        lines = np.lexsort((rated, users))
-        folds[np.lexsort((matrix.items, matrix.users))] = lines * FOLDS // len(lines)
-    return Data(matrix, [np.array(sorted(members[n])) for n in sorted(members)], scale, folds)
+    rows = list(read_rated(ratings, scale, scale, Report()))
+    valued = pick_winners(r for r in rows if not isinstance(r, EventRow) and r[2] is not None)
+    events = _list_standing(to_event(r) for r in rows if isinstance(r, EventRow) or r[2] is None)
+    users = {id_: number for number, id_ in enumerate(sorted({"", *(row[0] for row in rows)}))}
+    rated = [(users[user], positions[item], value, time) for user, item, value, time in valued]
+    done = [
+        (users[e.user], positions[e.item], e.timestamp, KINDS[e.type], hash(e.order))
+        for e in events
+    ]
+    columns = _to_columns(rated, int, int, float, float)
+    log = build_log(columns, _to_columns(done, int, int, float, int, int), scale, len(positions))
+    lines = None
+    if folds_in_order and not events:
+        lines = np.empty(len(log), int)
+        lines[np.lexsort((log.items, log.users))] = np.lexsort((columns[1], columns[0]))
+    return Data(log, [np.array(sorted(members[n])) for n in sorted(members)], scale, lines)
 
 
-def _deal(count: int) -> Array:
-    return np.random.default_rng(0).permutation(count) % FOLDS
+def _list_standing(rows: Iterable[EventRow]) -> list[EventRow]:
+    """Return the events that `Event.objects.standing` would give if these were stored."""
+    by_pair, standing = defaultdict(list), []
+    for event in add_up_events(rows):
+        by_pair[event.user, event.item].append(event)
+    for (user, _), events in by_pair.items():
+        trades = [e for e in events if e.type in (EventType.PURCHASE, EventType.RETURN)]
+        returned = find_returned([Trade(*event[2:6]) for event in trades], by_guests=not user)
+        standing += [e for n, e in enumerate(trades) if e.type in KINDS and n not in returned]
+        standing += [e for e in events if e.type not in (EventType.PURCHASE, EventType.RETURN)]
+    return standing
+
+
+def _to_columns(rows: Sequence[tuple[object, ...]], *dtypes: type) -> list[Array]:
+    return [np.array([row[n] for row in rows], dtype) for n, dtype in enumerate(dtypes)]

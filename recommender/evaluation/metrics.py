@@ -9,22 +9,23 @@ from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import is_liked
 from recommender.engine.data.matrix import RatingMatrix
+from recommender.engine.ranking.filters import Query
 from recommender.engine.selection.metrics import find_hits, score_ndcg
 from recommender.engine.selection.splits import Trial
 from recommender.engine.stars.model import StarModel
-from recommender.evaluation.datasets import Data
 from recommender.evaluation.methods import Builder, Method, Networks
+from recommender.evaluation.protocols import Split
 
 Figures = dict[str, float]
 
 
-def measure(
-    build: Builder, data: Data, matrix: RatingMatrix, trials: Sequence[Trial], length: int
-) -> Figures:
+def measure(build: Builder, split: Split, length: int) -> Figures:
+    data, matrix, trials = split.data, split.matrix, split.trials
+    query = Query(length, include_seen=split.repeats)
     started = time.perf_counter()
-    method = build(matrix, data)
+    method = build(split)
     trained = time.perf_counter()
-    lists = method.rank(Catalogue.build(data.categories, matrix.item_count), trials, length)
+    lists = method.rank(Catalogue.build(data.categories, matrix.item_count), trials, query)
     listed = time.perf_counter()
     figures = _measure_errors(method, matrix, trials, lists, data.scale.span)
     figures |= score_lists(lists, [trial.liked for trial in trials], length)

@@ -16,8 +16,8 @@ from recommender.engine.arrays import Array
 from recommender.engine.data.history import is_liked
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.selection.splits import Trial
-from recommender.evaluation.datasets import Data
 from recommender.evaluation.methods import Builder, Method
+from recommender.evaluation.protocols import Split
 
 MAX_NEIGHBOURS = 12_000  # Surprise keeps several dense matrices of similarities
 MINED_ITEMS = 100
@@ -27,7 +27,8 @@ MINED_USERS = 5000
 class GreenFall(Method):
     """Mines frequent sets of liked items, and recommends from the one nearest the user's likes."""
 
-    def __init__(self, matrix: RatingMatrix, data: Data) -> None:
+    def __init__(self, split: Split) -> None:
+        matrix = split.matrix
         likes = matrix.to_sparse(is_liked(matrix.levels))
         self.items = np.argsort(-likes.sum(axis=0), kind="stable")[:MINED_ITEMS]
         users = np.random.default_rng(0).permutation(matrix.user_count)[:MINED_USERS]
@@ -52,7 +53,7 @@ class GreenFall(Method):
 class RatingPredictor(Method):
     """Recommends the items with the highest predicted rating."""
 
-    def __init__(self, algorithm: surprise.AlgoBase, matrix: RatingMatrix, data: Data) -> None:
+    def __init__(self, algorithm: surprise.AlgoBase, matrix: RatingMatrix) -> None:
         if not matrix.has_values:
             raise InputError("it needs ratings, not only purchases")
         # Levels are put on 1 to 5, the scale that Surprise's defaults were chosen for.
@@ -85,12 +86,13 @@ class RatingPredictor(Method):
 class Neighbours(RatingPredictor):
     """The similarity-weighted mean rating over all neighbouring users, or items."""
 
-    def __init__(self, user_based: bool, matrix: RatingMatrix, data: Data) -> None:
+    def __init__(self, user_based: bool, split: Split) -> None:
+        matrix = split.matrix
         size = matrix.user_count if user_based else np.count_nonzero(matrix.counts)
         if size > MAX_NEIGHBOURS:
             raise InputError(f"it would compare {size:,} neighbours, over {MAX_NEIGHBOURS:,}")
         options = {"name": "msd", "user_based": user_based}
-        super().__init__(surprise.KNNBasic(len(matrix), 1, options, verbose=False), matrix, data)
+        super().__init__(surprise.KNNBasic(len(matrix), 1, options, verbose=False), matrix)
         self.user_based, self.rated = user_based, self.stars.sign()
 
     def estimate(self, user: int) -> Array:
@@ -103,8 +105,8 @@ class Neighbours(RatingPredictor):
 
 
 class Svd(RatingPredictor):
-    def __init__(self, matrix: RatingMatrix, data: Data) -> None:
-        super().__init__(surprise.SVD(random_state=0), matrix, data)
+    def __init__(self, split: Split) -> None:
+        super().__init__(surprise.SVD(random_state=0), split.matrix)
 
     def estimate(self, user: int) -> Array:
         svd = self.algorithm

@@ -30,8 +30,10 @@ class TrainingRun(models.Model):
     revision = models.CharField(max_length=40, blank=True, help_text="Of the data that it read.")
     rating_count = models.PositiveIntegerField("ratings", default=0)
     settings = models.JSONField(default=dict, blank=True)
+    blend = models.JSONField(default=dict, blank=True, help_text="The weight of each feature.")
     tuned_on = models.JSONField(default=list, blank=True, help_text="How much data chose them.")
     validation_users = models.PositiveIntegerField(default=0)
+    validated_from = models.DateTimeField(null=True, blank=True, help_text="The calendar cut.")
     ndcg = models.FloatField("NDCG@10", null=True, blank=True)
     popularity_ndcg = models.FloatField("popularity's NDCG@10", null=True, blank=True)
     trusted = models.BooleanField(default=True, help_text="If not, popularity ranks instead.")
@@ -52,10 +54,17 @@ class TrainingRun(models.Model):
     def describe_quality(self) -> str:
         if self.ndcg is None:
             return "Too few raters have likes to validate on, so default settings apply."
+        rows, baseline = f"held-out ratings of {self.validation_users:,} raters", "popularity"
+        if self.validated_from:
+            rows = (
+                f"the new items that {self.validation_users:,} raters went on to like or buy from "
+                f"{self.validated_from:%Y-%m-%d}, with a model that knew nothing later"
+            )
+            baseline = "recent popularity"
         overruled = "" if self.trusted else " That is clearly worse, so popularity ranks instead."
         return (
-            f"On held-out ratings of {self.validation_users:,} raters, NDCG@10 is {self.ndcg:.3f}"
-            f" against popularity's {self.popularity_ndcg:.3f}.{overruled}"
+            f"On {rows}, NDCG@10 is {self.ndcg:.3f}"
+            f" against {baseline}'s {self.popularity_ndcg:.3f}.{overruled}"
         )
 
     @property

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ratings.writing.bulk import batched
+from recommender.engine.blend import SIMILARITY
+from recommender.engine.data.history import Kind
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import explain, rank
 from recommender.engine.ranking.reasons import Contributions, find_reasons
@@ -25,6 +27,7 @@ class Label(NamedTuple):
 class Reason(NamedTuple):
     item: Label
     contribution: float
+    kind: Kind  # what the person did with it
 
 
 class Recommendation(NamedTuple):
@@ -54,14 +57,17 @@ def recommend_to_many(
 
 
 def list_popular(person: Person, query: Query) -> Recommendations:
-    """Return the most liked items, less those that the person has rated or dismissed."""
-    return _answer(current_snapshot(), [person], query, scored_as=Person())[0]
+    """Return the most liked items of all time, less those that the person has had or dismissed."""
+    snapshot = current_snapshot()
+    snapshot = replace(snapshot, model=replace(snapshot.model, trends=None))
+    return _answer(snapshot, [person], query, scored_as=Person())[0]
 
 
 def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
-    """Return what someone who liked only this item would be offered."""
+    """Return what the networks would offer someone who liked only this item."""
     snapshot = current_snapshot()
-    snapshot = replace(snapshot, model=replace(snapshot.model, trusted=True))
+    model = replace(snapshot.model, blend=SIMILARITY, trends=None, trusted=True)
+    snapshot = replace(snapshot, model=model)
     query = replace(query, excluded_ids=[item_id, *query.excluded_ids])
     return _answer(snapshot, [person], query, scored_as=Person([(item_id, None, None)]))[0]
 
@@ -72,9 +78,9 @@ def explain_item(person: Person, item_id: int) -> tuple[list[Reason], list[Reaso
     history, items = person.to_history(snapshot), snapshot.catalogue.index.locate([item_id])
     if not 0 <= items[0] < snapshot.model.item_count:
         return [], []
-    others = history.select(history.items != items[0])
+    others = history.omit(items[0])
     pro, con = (find_reasons(snapshot.model, others, items, side)[0] for side in (False, True))
-    labels = _read_labels(snapshot, [item for item, _ in pro + con])
+    labels = _read_labels(snapshot, [item for item, *_ in pro + con])
     return _label_reasons(pro, labels), _label_reasons(con, labels)
 
 
@@ -93,7 +99,7 @@ def _answer(
     if details:
         reasons = explain(snapshot.model, scored_from, rankings)
     listed = [item for ranking in rankings for item in ranking.items.tolist()]
-    cited = [item for places in reasons for place in places for item, _ in place]
+    cited = [item for places in reasons for place in places for item, *_ in place]
     labels, answers = _read_labels(snapshot, listed + cited), []
     for history, (items, scores, sources), places in zip(histories, rankings, reasons, strict=True):
         predictions = forecast(snapshot, history, items) if details else [None] * len(items)
@@ -108,7 +114,7 @@ def _answer(
 
 
 def _label_reasons(reasons: Contributions, labels: dict[int, Label]) -> list[Reason]:
-    return [Reason(labels[item], amount) for item, amount in reasons if item in labels]
+    return [Reason(labels[item], amount, kind) for item, amount, kind in reasons if item in labels]
 
 
 def _read_labels(snapshot: Snapshot, items: list[int]) -> dict[int, Label]:

@@ -1,15 +1,17 @@
-"""A person's current ratings, read at the moment of asking."""
+"""A person's current ratings and events, read at the moment of asking."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
 import numpy as np
 
+from ratings.models.events import UNDATED
 from ratings.writing.merging import pick_winners
-from recommender.engine.data.history import History
-from recommender.queries import fetch, to_levels
+from recommender.engine.data.history import Events, History, Kind, date_by_order
+from recommender.queries import KINDS, fetch, to_levels
 from recommender.serving.snapshot import Snapshot
 
 _OPINIONS = """
@@ -17,7 +19,17 @@ _OPINIONS = """
     UNION ALL
     SELECT rater_id, true, item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id {which}
 """
+# Of each type, only a person's newest events are read, so that no history slows a request.
+MAX_EVENTS = {"purchase": 2000, "cart": 100, "save": 200, "view": 100}
+_EVENTS = f"""
+    SELECT * FROM (
+        SELECT rater_id, {{kind:d}}, item_id, "timestamp", "order" FROM ratings_event
+        WHERE rater_id {{which}} AND type = '{{type}}' AND NOT is_returned
+        ORDER BY rater_id DESC, type DESC, coalesce("timestamp", {UNDATED}) DESC {{limit}}
+    ) AS newest
+"""
 ItemRating = tuple[int, float | None, float | None]  # an item's key, the value, and Unix time
+ItemEvent = tuple[int, int, float | None, str]  # an item's key, the Kind, Unix time, and the order
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Person:
 
     ratings: list[ItemRating] = field(default_factory=list)
     dismissed: list[int] = field(default_factory=list)
+    events: list[ItemEvent] = field(default_factory=list)
 
     @classmethod
     def load(cls, rater_id: int | None) -> "Person":
@@ -33,7 +46,8 @@ class Person:
 
     @classmethod
     def load_many(cls, rater_ids: Sequence[int]) -> list["Person"]:
-        people = _read_people(f"IN ({', '.join(['%s'] * len(rater_ids))})", rater_ids)
+        which = f"IN ({', '.join(['%s'] * len(rater_ids))})" if len(rater_ids) > 1 else "= %s"
+        people = _read_people(which, rater_ids)
         return [people[rater_id] for rater_id in rater_ids]
 
     @classmethod
@@ -51,17 +65,26 @@ class Person:
             winners = pick_winners(("", str(key), value, time) for key, value, time in rivals)
             rivals = [(int(key), value, time) for _, key, value, time in winners]
         others = [row for row in self.ratings if row[0] not in named]
-        return Person(others + rivals, self.dismissed)
+        return replace(self, ratings=others + rivals)
 
     def to_history(self, snapshot: Snapshot) -> History:
         """Convert to arrays, sorted by item so that the rows' order cannot change a score."""
         item_ids, values, times = np.fromiter(chain(*self.ratings), float).reshape(-1, 3).T
         items, dismissed = map(snapshot.catalogue.index.locate, (item_ids, self.dismissed))
-        history = History(
-            items, to_levels(values, snapshot.scale), times, dismissed[dismissed >= 0]
-        )
+        levels, events = to_levels(values, snapshot.scale), self._to_events(snapshot)
+        history = History(items, levels, times, dismissed[dismissed >= 0], events)
         order = np.argsort(item_ids)
         return history.select(order[items[order] >= 0])  # an item may be newer than the snapshot
+
+    def _to_events(self, snapshot: Snapshot) -> Events:
+        if not self.events:
+            return Events()
+        item_ids, given_kinds, given_times, order_ids = zip(*self.events, strict=True)
+        items, kinds = snapshot.catalogue.index.locate(item_ids), np.array(given_kinds, np.int8)
+        orders = np.array([*map(hash, order_ids)]) * (kinds == Kind.PURCHASE)  # "" has the hash 0
+        times = date_by_order(orders, np.array(given_times, float))
+        order = np.lexsort((kinds, items, np.nan_to_num(times, nan=UNDATED)))
+        return Events(items, times, kinds).select(order[items[order] >= 0])
 
 
 def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
@@ -72,4 +95,14 @@ def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
             people[rater_id].dismissed.append(item_id)
         else:
             people[rater_id].ratings.append((item_id, value, timestamp))
+    queries = [
+        _EVENTS.format(
+            kind=KINDS[type_], type=type_, which=which, limit=f"LIMIT {most}" * (len(params) == 1)
+        )
+        for type_, most in MAX_EVENTS.items()
+    ]
+    events = fetch(" UNION ALL ".join(queries), [*params] * len(queries))
+    for (rater_id, kind), newest in groupby(events, key=itemgetter(0, 1)):
+        kept = islice(newest, MAX_EVENTS[Kind(kind).name.lower()])
+        people[rater_id].events.extend((row[2], kind, *row[3:]) for row in kept)
     return people

@@ -5,32 +5,41 @@ from dataclasses import replace
 import numpy as np
 
 from recommender.engine.arrays import top_k
-from recommender.engine.data.history import is_disliked
+from recommender.engine.data.evidence import gather_evidence
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.starters import pick_starters
-from recommender.serving.lists import Recommendations, list_popular, recommend
+from recommender.serving.lists import Recommendation, Recommendations, list_popular, recommend
 from recommender.serving.people import Person
 from recommender.serving.snapshot import current_snapshot
 
 NEWCOMERS = 200
+LOWEST_LEVEL = 0.45  # of a predicted rating on a shelf: 2.8 stars of five
 
 
 def find_strongest_categories(person: Person, count: int) -> list[int]:
-    """The keys of the categories that hold most of the person's items, dislikes apart.
+    """The keys of the categories in which the person's likes most outweigh their dislikes.
 
-    These are the mapping table's counts, taken from today's categories so that an edit shows at
-    once. For someone who has rated nothing, they are the most popular categories.
+    These are today's categories, so that an edit shows at once. For someone with no history, they
+    are the most popular categories.
     """
     snapshot = current_snapshot()
-    catalogue, history = snapshot.catalogue, person.to_history(snapshot)
+    catalogue, evidence = snapshot.catalogue, gather_evidence(person.to_history(snapshot))
     weights = np.zeros(len(catalogue))
-    if len(history):
-        weights[history.items] = ~is_disliked(history.levels)
+    if len(evidence.items):
+        weights[evidence.items] = evidence.values
     else:
         weights[: snapshot.model.item_count] = snapshot.model.popularity.clip(0)
     counts = catalogue.sum_by_category(weights)
     best = top_k(counts, count)
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
+
+
+def fill_shelf(person: Person, query: Query) -> list[Recommendation]:
+    """Recommend, but leave places empty rather than offer a likely dislike."""
+    scale = current_snapshot().scale
+    lowest = scale.minimum + scale.span * LOWEST_LEVEL
+    results = recommend(person, replace(query, limit=2 * query.limit)).results
+    return [r for r in results if not r.prediction or r.prediction.rating >= lowest][: query.limit]
 
 
 def list_new_items(person: Person, query: Query) -> Recommendations:

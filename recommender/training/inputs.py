@@ -1,22 +1,26 @@
 """The snapshot of the database that all the tasks of one run learn from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import Case, IntegerField, When
+from django.db.models.functions import Coalesce
 
-from ratings.models import Category, Item, Rating, Scale
+from ratings.models import Category, Event, Item, Rating, Scale
 from ratings.writing.catalogue import Membership
 from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import ItemIndex
-from recommender.engine.data.matrix import RatingMatrix
-from recommender.queries import read_columns, to_levels
+from recommender.engine.data.history import Kind, date_by_order
+from recommender.engine.data.log import EventLog
+from recommender.queries import KINDS, read_columns, to_levels
 from recommender.records import Ragged
 
 
 @dataclass(frozen=True)
 class Export:
     item_ids: Array
-    matrix: RatingMatrix
+    log: EventLog
     scale_steps: int
     categories: Ragged
     groups: Ragged
@@ -26,17 +30,48 @@ def read_items() -> ItemIndex:
     return ItemIndex(read_columns(Item.objects.order_by("pk"), id=np.int64)[0])
 
 
-def read_matrix(index: ItemIndex) -> RatingMatrix:
-    raters, item_ids, values, times = read_columns(
-        Rating.objects.all(),
-        rater_id=np.int64,
-        item_id=np.int64,
-        value=np.float64,
-        timestamp=np.float64,
+def read_log(index: ItemIndex) -> EventLog:
+    """Return the ratings that have values, and the events that still stand."""
+    ratings = read_columns(
+        Rating.objects.valued(), rater_id=np.int64, item_id=np.int64, value=float, timestamp=float
     )
-    items, levels = index.locate(item_ids), to_levels(values, Scale.load())
-    known = items >= 0  # an item may have been added since the index was read
-    return RatingMatrix.build(raters[known], items[known], levels[known], times[known], len(index))
+    kind = Case(*(When(type=type_, then=int(kind)) for type_, kind in KINDS.items()))
+    user = Coalesce("rater", 0, output_field=IntegerField())
+    events = read_columns(
+        Event.objects.standing().annotate(user=user, kind=kind).order_by("pk"),
+        user=np.int64,
+        item_id=np.int64,
+        timestamp=float,
+        kind=np.int8,
+        order=str,
+    )
+    ratings[1], events[1] = index.locate(ratings[1]), index.locate(events[1])
+    log = build_log(ratings, events, Scale.load(), len(index))
+    return log.select(log.items >= 0)  # an item may have been added since the index was read
+
+
+def build_log(
+    ratings: Sequence[Array], events: Sequence[Array], scale: Scale, item_count: int
+) -> EventLog:
+    """Join columns of ratings (user, item, value, time) and events (user, item, time, kind, order).
+
+    Users and orders are numbers, of which 0 stands for a guest, or for no order.
+    """
+    raters, rated, values, rating_times = ratings
+    users, items, times, kinds, orders = events
+    # Orders are numbered by their first rows. Two users' orders may have the same id.
+    keys = orders * (2 * users + 1)  # an odd factor keeps distinct hashes distinct, overflow or not
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    orders = np.where(orders == 0, 0, firsts[which] + 1)
+    times = date_by_order(orders * (kinds == Kind.PURCHASE), times)
+    return EventLog.build(
+        np.append(raters, np.where(users == 0, -orders, users)),
+        np.append(rated, items),
+        np.append(to_levels(values, scale), np.full(len(items), np.nan)),
+        np.append(rating_times, times),
+        item_count,
+        np.append(np.full(len(rated), Kind.RATING, np.int8), kinds),
+    )
 
 
 def read_categories(index: ItemIndex) -> dict[Category, Array]:

@@ -15,6 +15,7 @@ from ratings.models import Category, Item, Revision, Scale
 from ratings.writing.bulk import batched
 from recommender import storage
 from recommender.engine.arrays import Array
+from recommender.engine.blend import Blend
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.grouping import Group
 from recommender.engine.selection.plan import make_plan
@@ -22,7 +23,7 @@ from recommender.engine.settings import Settings
 from recommender.engine.stars.model import StarModel
 from recommender.models import Step, StoredNetwork, TrainingRun
 from recommender.records import Ragged
-from recommender.training.inputs import Export, read_categories, read_items, read_matrix
+from recommender.training.inputs import Export, read_categories, read_items, read_log
 from recommender.training.versions import activate
 
 SMALL_GROUP = 20  # groups with fewer members share a task
@@ -40,13 +41,14 @@ def export(step: Step) -> None:
     run = step.run
     revision = Revision.load()  # read first: a change during the export then means another run
     index = read_items()
-    matrix = read_matrix(index)
+    log = read_log(index)
     categories = read_categories(index)
-    groups = ModelFitter(run.engine, matrix, list(categories.values())).find_groups()
+    fitter = ModelFitter(run.engine, log, list(categories.values()))
+    groups = fitter.find_groups()
     networks = list(_describe(run, groups, list(categories), index.item_ids))
     data = Export(
         index.item_ids,
-        matrix,
+        log,
         len(Scale.load().choices),
         Ragged.join(list(categories.values())),
         Ragged.join([group.members for group in groups]),
@@ -55,13 +57,13 @@ def export(step: Step) -> None:
         storage.save(run.pk, storage.EXPORT, data)
         StoredNetwork.objects.bulk_create(networks)
         Step.objects.bulk_create(_plan_learning(run, networks))
-        run.revision, run.rating_count = str(revision), len(matrix)
+        run.revision, run.rating_count = str(revision), len(fitter.matrix.had)
         run.save(update_fields=["revision", "rating_count"])
 
 
 def tune(step: Step) -> None:
     data, fitter = _load_export(step.run_id, step.run.token)
-    columns = (data.matrix.items, data.matrix.levels, data.matrix.times)
+    columns = (data.log.items, data.log.levels, data.log.times)
     sizes = [int(np.isfinite(column).sum()) for column in columns]
     earlier = _find_reusable(step.run.engine, sizes)
     start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
@@ -98,7 +100,9 @@ def publish(step: Step) -> None:
     fitter.stars = storage.load(run.pk, storage.STARS, StoredStars).model
     networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(fitter.groups)))
     model = fitter.fit(Settings(**run.settings), networks)
-    model = replace(fitter.add_starters(model), trusted=run.trusted)
+    model = replace(
+        fitter.add_starters(model), blend=Blend.from_dict(run.blend), trusted=run.trusted
+    )
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
@@ -121,7 +125,7 @@ def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
     """Load a run's data. The token is in the cache's key because a restore can reuse an id."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
     engine = TrainingRun.objects.get(pk=run_id).engine
-    fitter = ModelFitter(engine, data.matrix, data.categories.split())
+    fitter = ModelFitter(engine, data.log, data.categories.split())
     fitter.groups = data.groups.split()
     return data, fitter
 

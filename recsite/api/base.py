@@ -73,7 +73,6 @@ class CountsSerializer(serializers.Serializer):
 class ApiView(GenericAPIView):
     personal_methods: tuple[str, ...] = ()  # what a signed-in person may do without a key
     reading_methods: tuple[str, ...] = ()  # besides GET, what a read-only key may do
-    shares_write_lock = False  # see `changing`
     metadata_class = None
     parser_classes = [LenientJsonParser]
 
@@ -88,13 +87,17 @@ class ApiView(GenericAPIView):
         """The items that the caller may name: a signed-in person cannot see hidden ones."""
         return Item.objects.visible() if self.own_rater else Item.objects.all()
 
+    def shares_write_lock(self) -> bool:
+        """Whether this request may be stored at the same time as others. See `changing`."""
+        return False
+
     def hold_write_lock(self) -> AbstractContextManager[None]:
         """Return a context in which a request that writes is checked, stored and answered."""
         if self.request.method in (*SAFE_METHODS, *self.reading_methods):
             return nullcontext()
         if self.request.method != "DELETE":
             _ = self.request.data  # read first, or a slow client would keep the lock
-        return changing(shared=self.shares_write_lock)
+        return changing(shared=self.shares_write_lock())
 
     def choose_user(self, named: str | None) -> str | None:
         """Return the user to act for: the one named, for a key; for a person, only themselves."""

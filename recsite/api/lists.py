@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from ratings.models import Item, Scale
 from ratings.writing.opinions import read_clock
 from recommender.engine.ranking.filters import Query
+from recommender.engine.ranking.sources import SOURCES
 from recommender.serving import lists
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, predict
@@ -85,7 +86,7 @@ class ReasonSerializer(serializers.Serializer):
 class ResultSerializer(PredictionSerializer):
     title = serializers.CharField()
     score = serializers.FloatField(help_text="Ranks this list; it is not a probability.")
-    source = serializers.ChoiceField(["network", "category", "popular"])  # type: ignore[assignment]
+    source = serializers.ChoiceField(list(SOURCES))  # type: ignore[assignment]
     because = ReasonSerializer(many=True)
 
 
@@ -116,7 +117,7 @@ class Recommendations(ListView):
 
     @endpoint("recommend", {200: RankedSerializer}, ListQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        """From the user's current ratings. An unknown user gets the popular list."""
+        """From the user's current ratings and events. An unknown user gets what is liked now."""
         return _respond(lists.recommend(self.load_person(query), _to_query(query)))
 
     @endpoint("recommend_for_basket", {200: RankedSerializer}, ListQuery, Basket)
@@ -149,6 +150,7 @@ class Recommendations(ListView):
 class Popular(ListView):
     @endpoint("list_popular", {200: RankedSerializer}, ListQuery)
     def get(self, query: dict[str, Any]) -> Response:
+        """The most liked of all time."""
         return _respond(lists.list_popular(self.load_person(query), _to_query(query)))
 
 
@@ -196,7 +198,7 @@ def _respond(answer: lists.Recommendations) -> Response:
             "source": source,
             "because": [
                 {"item": rated.external_id, "title": rated.title, "contribution": amount}
-                for rated, amount in because
+                for rated, amount, _ in because
             ],
         }
         for item, score, source, because, prediction in answer.results

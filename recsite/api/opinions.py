@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
-from ratings.models import Dismissal, Item, Rater, Rating, Scale
+from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
 from ratings.writing import opinions
 from ratings.writing.bulk import create_missing
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
@@ -53,8 +53,11 @@ class UnknownItemsQuery(StrictSerializer):
 
 class OpinionView(ApiView):
     personal_methods = ("GET", "POST", "DELETE")
-    shares_write_lock = True
-    model: type[Rating | Dismissal]
+    without_user = "This field is required."
+    model: type[Rating | Dismissal | Event]
+
+    def shares_write_lock(self) -> bool:
+        return self.request.method == "POST"
 
     def select(self, query: dict[str, Any]) -> QuerySet[Any]:
         rows = self.model.objects.select_related("rater", "item")
@@ -82,8 +85,8 @@ class OpinionView(ApiView):
             faults: dict[int, dict[str, str]] = defaultdict(dict)
             for position, row in rows.items():
                 row["user"] = self.choose_user(row.get("user"))
-                if row["user"] is None:
-                    faults[position]["user"] = "This field is required."
+                if row["user"] is None and not row.get("order"):
+                    faults[position]["user"] = self.without_user
                 if row["item"] in unknown and unknown_items == "refuse":
                     faults[position]["item"] = f"There is no item {row['item']!r}."
             return faults
@@ -120,16 +123,21 @@ class Ratings(OpinionView):
             for row in sorted(counts.conflicts)
         ]
         more = {"skipped": skipped} | ({"not_applied": not_applied} if not_applied else {})
-        response = self.report(
-            counts, lambda: RatingSerializer(self.select(rows[0]).get()).data, **more
-        )
+        response = self.report(counts, lambda: self._show(rows[0]), **more)
         if not_applied and not self.is_batch:
             response["Recsite-Not-Applied"] = str(not_applied[0]["message"])
         return response
 
+    def _show(self, row: dict[str, Any]) -> Any:
+        if rating := self.select(row).first():
+            return RatingSerializer(rating).data
+        # The purchase was returned before it arrived.
+        return {"user": row["user"], "item": row["item"], "rating": None, "timestamp": None}
+
     @endpoint("delete_rating", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
-        opinions.erase(self.select_pair(query))
+        """Erases the user's events for the item too."""
+        opinions.erase_ratings(self.select_pair(query))
         return Response(status=204)
 
 
@@ -152,5 +160,5 @@ class Dismissals(OpinionView):
 
     @endpoint("delete_dismissal", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
-        opinions.erase(self.select_pair(query))
+        opinions.undismiss(self.select_pair(query))
         return Response(status=204)

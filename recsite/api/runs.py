@@ -25,12 +25,17 @@ class RunSerializer(serializers.Serializer):
     error = serializers.CharField()
     rating_count = serializers.IntegerField()
     settings = serializers.DictField()
+    blend = serializers.DictField(help_text="The weight of each feature, for two kinds of list.")
+    validated_from = serializers.DateTimeField(
+        allow_null=True, help_text="The calendar cut that the scores follow, if there was one."
+    )
     ndcg = serializers.FloatField(allow_null=True)
     popularity_ndcg = serializers.FloatField(allow_null=True)
 
 
 class Runs(ApiView):
-    shares_write_lock = True
+    def shares_write_lock(self) -> bool:
+        return True
 
     @endpoint("list_runs", {200: RunSerializer(many=True)}, PageQuery)
     def get(self, query: dict[str, Any]) -> Response:

@@ -4,7 +4,7 @@ from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from recsite.api import categories, items, lists, opinions, runs, schema, users  # noqa: F401
+from recsite.api import categories, events, items, lists, opinions, runs, schema, users  # noqa: F401
 from recsite.api.errors import no_such_route
 
 
@@ -23,6 +23,7 @@ version_1 = [
     path("popular/", lists.Popular.as_view()),
     path("predictions/", lists.Predictions.as_view()),
     path("ratings/", opinions.Ratings.as_view()),
+    path("events/", events.Events.as_view()),
     path("dismissals/", opinions.Dismissals.as_view()),
     path("items/", items.Items.as_view()),
     path("items/<id:id>/", items.OneItem.as_view()),

@@ -56,6 +56,6 @@ class OneUser(ApiView):
 
     @endpoint("delete_user", {204: None})
     def delete(self, query: dict[str, Any], id: str) -> Response:
-        """Erases their ratings, dismissals and uploaded histories."""
+        """Erases their ratings, events, dismissals and uploaded histories."""
         erase_raters(Rater.objects.filter(pk=get_object_or_404(Rater, external_id=id).pk))
         return Response(status=204)

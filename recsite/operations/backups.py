@@ -22,11 +22,12 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import DateTimeField, Model
 
 from ratings.errors import InputError
-from ratings.models import Category, Item, Rater, Rating, Revision
+from ratings.models import Category, Event, Item, Rater, Rating, Revision
 from ratings.writing.bulk import batched, insert_rows, postponing_indexes
+from ratings.writing.purchases import record_plain_purchases
 from recsite.models import ApiKey
 
-FORMAT = 1
+FORMAT = 2  # 1 had no events
 ROWS_A_LINE = 5000
 
 # Models are derived from the ratings; the others are of passing interest.
@@ -75,8 +76,14 @@ def restore_backup(path: Path, force: bool) -> dict[str, int]:
                 )
             if not force and any(m.objects.exists() for m in (User, Item, Category, Rater, ApiKey)):
                 raise InputError("This site has data. To replace all of it, pass --force.")
-            with postponing_indexes(Rating._meta.db_table):
-                return _replace_all(archive, manifest["tables"])
+            with (
+                postponing_indexes(Rating._meta.db_table),
+                postponing_indexes(Event._meta.db_table),
+            ):
+                counts = _replace_all(archive, manifest["tables"])
+                if manifest["format"] == 1:
+                    record_plain_purchases()
+            return counts
     except InputError:
         raise
     except _DAMAGE as error:
@@ -151,4 +158,6 @@ def _read_rows(
 
 def describe(counts: dict[str, int]) -> str:
     kinds = {"auth.user": "accounts", "ratings.item": "items", "ratings.rating": "ratings"}
+    if counts.get("ratings.event"):
+        kinds["ratings.event"] = "events"
     return ", ".join(f"{counts[label]:,} {name}" for label, name in kinds.items())

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from ratings.models import Category
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import recommend
-from recommender.serving.shelves import find_strongest_categories, list_new_items
+from recommender.serving.shelves import fill_shelf, find_strongest_categories, list_new_items
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
 TOP_PICKS = 12
@@ -21,13 +21,16 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     for category_id in category_ids:
         shown = [result.item.pk for results in lists for result in results]
         query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
-        lists.append(recommend(person, query).results)
+        lists.append(fill_shelf(person, query))
     shown = [result.item.pk for results in lists for result in results]
     newcomers = list_new_items(person, Query(SHELF_LENGTH, excluded_ids=shown)).results
     picks, *shelves, new = viewer.show_lists(*lists, newcomers)
     context = {
         "picks": picks,
-        "is_personal": any(card.source != "popular" for card in picks),
+        "is_personal": any(
+            card.because or card.source not in ("popular", "trending") for card in picks
+        ),
+        "has_trends": any(card.source == "trending" for card in picks),
         "has_ratings": bool(person.ratings),
         "shelves": zip(map(categories.get, category_ids), shelves, strict=True),
         "new": new,

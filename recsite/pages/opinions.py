@@ -1,5 +1,8 @@
 """Rating and dismissing. With htmx the control updates in place; without, the page reloads."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django.contrib import messages
 from django.core import signing
 from django.db.models import Q
@@ -12,6 +15,7 @@ from django_htmx.http import trigger_client_event
 
 from ratings.models import Item, Scale
 from ratings.writing import opinions
+from ratings.writing.events import EventRow, read_rows
 from ratings.writing.transactions import changing
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
@@ -28,16 +32,23 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
     own = Q(pk__in=rater.ratings.values("item")) | Q(pk__in=rater.dismissals.values("item"))
     item = get_object_or_404(Item.objects.filter(Q(hidden=False) | own), pk=item_id)
     opinion = request.POST.get("opinion", "")
-    earlier = rater.ratings.filter(item=item).values_list("value", "timestamp").first()
-    undo = f"{reverse('undo', args=[item.pk])} {_signer(viewer, item.pk).sign_object(earlier)}"
-    if opinion == "clear":
-        opinions.erase(rater.ratings.filter(item=item))
+    rating = rater.ratings.filter(item=item)
+    earlier = list(rating.valued().values_list("value", "timestamp"))
+    undo = _offer_undo(viewer, item, earlier)
+    if opinion == "clear" and not earlier and rating.exists():
+        events = [row[2:] for row in read_rows(rater.events.filter(item=item))]
+        opinions.erase_ratings(rating)
+        messages.success(
+            request, f"Removed {item} from your history.", _offer_undo(viewer, item, events)
+        )
+    elif opinion == "clear":
+        opinions.replace_rating(rater=rater, item=item)
         messages.success(request, f"Removed your rating of {item}.", undo if earlier else "")
     elif opinion == "dismiss":
         opinions.dismiss([(rater.pk, item.pk)])
         messages.success(request, f"You won’t be offered {item} again.", f"{request.path} restore")
     elif opinion == "restore":
-        opinions.erase(rater.dismissals.filter(item=item))
+        opinions.undismiss(rater.dismissals.filter(item=item))
         messages.success(request, f"{item} can be recommended again.")
     else:
         try:
@@ -55,15 +66,23 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
 @changing(shared=True)
 @for_members
 def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    """Put a rating back as it was. The posted `opinion` is its earlier value and time, signed."""
+    """Put a rating back as it was. The posted `opinion` is from `_offer_undo`."""
     try:
         said = _signer(viewer, item_id).unsign_object(request.POST.get("opinion", ""))
     except signing.BadSignature:
         raise Http404 from None
     item = get_object_or_404(Item, pk=item_id)
-    opinions.reinstate(rater=viewer.own_rater, item=item, said=said)
+    pair = viewer.own_rater.external_id, item.external_id
+    rows: list[Any] = [(*pair, *row) if len(row) == 2 else EventRow(*pair, *row) for row in said]
+    opinions.replace_rating(rater=viewer.own_rater, item=item, rows=rows)
     messages.success(request, f"Undid the change to your rating of {item}.")
     return _respond(request, viewer, item)
+
+
+def _offer_undo(viewer: Viewer, item: Item, rows: Sequence[Sequence[object]]) -> str:
+    """Return an address, and signed rows to post to it: a rating's value and time, or events."""
+    signed = _signer(viewer, item.pk).sign_object(rows, compress=True)
+    return f"{reverse('undo', args=[item.pk])} {signed}"
 
 
 def _signer(viewer: Viewer, item_id: int) -> signing.Signer:

@@ -12,12 +12,22 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRedirect
 
 from ratings.models import Item, Rater, Scale
+from recommender.engine.data.history import Kind
+from recommender.engine.ranking.sources import SOURCES
 from recommender.serving.lists import Reason, Recommendation
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, predict
 from recsite.pages.context import load_options
 
 View = Callable[..., HttpResponseBase]
+
+VERBS = {
+    Kind.RATING: "rated",
+    Kind.PURCHASE: "chose",
+    Kind.CART: "picked out",
+    Kind.SAVE: "saved",
+    Kind.VIEW: "looked at",
+}
 
 
 @dataclass
@@ -32,7 +42,18 @@ class Card:
     prediction: Prediction | None = None
     because: Sequence[Reason] = ()
     source: str = ""
-    verb: str = "rated"  # what the viewer did with those reasons
+
+    @property
+    def summary(self) -> str:
+        return SOURCES[self.source]
+
+    @property
+    def verb(self) -> str:
+        """What the viewer did with the first two reasons."""
+        kinds = {reason.kind for reason in self.because[:2]}
+        if kinds == {Kind.RATING, Kind.PURCHASE}:
+            return "chose"
+        return VERBS[kinds.pop()] if len(kinds) == 1 else "showed interest in"
 
 
 class Viewer:
@@ -66,9 +87,6 @@ class Viewer:
         is_rated, is_dismissed = item.pk in self._values, item.pk in self.person.dismissed
         return Card(item, self.scale, is_rated, self._values.get(item.pk), is_dismissed, **more)
 
-    def _choose_verb(self, reasons: Sequence[Reason]) -> str:
-        return "chose" if any(self._values.get(r.item.pk) is None for r in reasons[:2]) else "rated"
-
     def show_items(self, items: Iterable[Item]) -> list[Card]:
         items = list(items)
         predictions = predict(self.person, [item.pk for item in items])
@@ -87,7 +105,6 @@ class Viewer:
                     prediction=result.prediction if self._values else None,
                     because=result.because,
                     source=result.source,
-                    verb=self._choose_verb(result.because),
                 )
                 for result in results
                 if result.item.pk in items

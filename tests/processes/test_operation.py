@@ -32,13 +32,15 @@ group.permissions.add(Permission.objects.get(codename="change_item"))
 user = User.objects.create_user("editor", password="correct horse")
 user.groups.add(group)
 Rater.objects.of(user).dismissals.create(item=Item.objects.first())
+Event.objects.create(item=Item.objects.first(), type="purchase", order="1", is_returned=True)
 Scale(step=0.5).save(); SiteOptions(name="Club").save(); Publication(interval=9).save()
 """
 DESCRIBE = """
 from django.core import serializers
 user = User.objects.get(username="editor")
 print(user.check_password("correct horse"), user.get_all_permissions(), Publication.load().interval)
-for model in (User, Item, Alias, Category, Rater, Rating, Dismissal, Scale, SiteOptions, ApiKey):
+catalogue, opinions = (Item, Alias, Category), (Rater, Rating, Event, Dismissal)
+for model in (User, *catalogue, *opinions, Scale, SiteOptions, ApiKey):
     print(list(model.objects.order_by("pk").values()))
 print(list(Item.categories.through.objects.values()))
 """

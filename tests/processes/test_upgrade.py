@@ -44,6 +44,11 @@ def assert_whole(site, release):
         assert sorted([row[name] for name in expected[0]] for row in found) == sorted(
             list(row.values()) for row in expected
         )
+    site.manage("export_events", "--output", site.folder / "events")
+    purchases = [row for row in read_csv(release / "ratings.csv") if not row["rating"]]
+    assert purchases and sorted(map(describe_pair, purchases)) == sorted(
+        map(describe_pair, read_csv(site.folder / "events"))
+    )
     assert site.manage("shell", "-v0", "-c", DESCRIBE_ACCOUNT).stdout.splitlines() == [
         "m@example.com True {'ratings.change_item'}",
         "member-1 Club True 9",
@@ -54,6 +59,10 @@ def assert_whole(site, release):
     site.run("web")
     assert site.api("dismissals/")["results"] == [{"user": "member-1", "item": "i3"}]
     site.api("ratings/?unknown_items=create", {"user": "new", "item": "new"})
+
+
+def describe_pair(row):
+    return row["user"], row["item"], row["timestamp"]
 
 
 def read_csv(path):

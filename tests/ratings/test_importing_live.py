@@ -11,7 +11,7 @@ from django.db import connection
 
 from ratings.importing import pipeline, uploads
 from ratings.models import Item, Rating, Scale, Upload
-from ratings.writing import merging, transactions
+from ratings.writing import staging, transactions
 from ratings.writing.catalogue import store_items
 from ratings.writing.erasure import erase_accounts
 from ratings.writing.opinions import store_ratings
@@ -26,8 +26,8 @@ def tiny_turns(monkeypatch):
     for module, name, value in [
         (transactions, "TURN_SECONDS", 0),
         (transactions, "PAUSE_SECONDS", 0),
-        (merging, "INLINE_ROWS", 1),
-        (merging, "BATCH_ROWS", 2),
+        (staging, "INLINE_ROWS", 1),
+        (staging, "BATCH_ROWS", 2),
         (pipeline, "BATCH_ITEMS", 2),
     ]:
         monkeypatch.setattr(module, name, value)

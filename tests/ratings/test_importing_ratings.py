@@ -192,7 +192,7 @@ def test_a_dry_run_only_reports(manage, write):
     assert not Item.objects.exists() and Scale.load().maximum == 5
 
 
-BASKET = "basket,item,quantity\n1,milk,3\n"
+BASKET = "basket,item,quantity,aisle\n1,milk,3,7\n"
 
 
 def test_a_row_with_only_a_quantity_is_an_undated_purchase(manage, write):
@@ -201,7 +201,7 @@ def test_a_row_with_only_a_quantity_is_an_undated_purchase(manage, write):
 
 
 def test_an_unused_column_is_reported(manage, write):
-    assert "not used in file.csv: quantity" in manage("import_ratings", write(BASKET))
+    assert "not used in file.csv: aisle" in manage("import_ratings", write(BASKET))
 
 
 def test_later_imports_are_converted_to_the_first_scale(manage, write):

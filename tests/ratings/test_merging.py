@@ -4,7 +4,8 @@ import random
 import pytest
 
 from ratings.models import Item, Rater, Rating, Revision
-from ratings.writing import merging
+from ratings.writing import staging
+from ratings.writing.counts import Counts
 from ratings.writing.opinions import store_ratings
 from recommender.serving.people import Person
 
@@ -21,8 +22,8 @@ def stored():
 @pytest.fixture(params=["inline", "staged"], autouse=True)
 def path(request, monkeypatch):
     if request.param == "staged":
-        monkeypatch.setattr(merging, "INLINE_ROWS", 1)
-        monkeypatch.setattr(merging, "BATCH_ROWS", 2)
+        monkeypatch.setattr(staging, "INLINE_ROWS", 1)
+        monkeypatch.setattr(staging, "BATCH_ROWS", 2)
 
 
 # Two (value, time) rows for the same user and item, and the one that is kept.
@@ -60,7 +61,7 @@ def test_batching_never_changes_the_outcome(seed):
     rows = [tuple(map(rng.choice, ("ab", "xyz", [None, 1, 2], [None, 5, 6]))) for _ in range(30)]
     store_ratings(rows)
     at_once = stored()
-    Rating.objects.all().delete()
+    Rater.objects.all().delete()
     for row in rows:
         store_ratings([row])
     assert stored() == at_once
@@ -72,14 +73,14 @@ LATER = [("u", "a", 1, None), ("u", "b", 2, None), ("u", "c", 3, None)]
 
 def test_rows_are_counted_by_what_they_changed():
     store_ratings(EARLIER)
-    assert store_ratings(LATER) == merging.Counts(created=1, updated=1, unchanged=1)
+    assert store_ratings(LATER) == Counts(created=1, updated=1, unchanged=1)
 
 
 def test_a_repeated_batch_changes_nothing():
     store_ratings(EARLIER)
     store_ratings(LATER)
     revision = str(Revision.load())
-    assert store_ratings(LATER) == merging.Counts(unchanged=3)
+    assert store_ratings(LATER) == Counts(unchanged=3)
     assert str(Revision.load()) == revision
 
 
@@ -96,13 +97,13 @@ def test_signing_up_as_42_does_not_yield_user_42(django_user_model):
 
 
 def test_a_batch_that_fails_stores_nothing(monkeypatch):
-    merge, merged = merging.Batch.merge, []
+    merge, merged = staging.Batch.merge, []
 
     def fail_second(batch):
         merged.append(merge(batch))
         return 1 / 0 if len(stored()) == 5 else merged[-1]
 
-    monkeypatch.setattr(merging.Batch, "merge", fail_second)
+    monkeypatch.setattr(staging.Batch, "merge", fail_second)
     with pytest.raises(ZeroDivisionError):
         store_ratings([("u", str(item), 3, None) for item in range(5)])
     assert merged and not stored()
@@ -113,7 +114,6 @@ def test_a_batch_that_fails_stores_nothing(monkeypatch):
     [
         ((5, 10), (1, None), "a row with no time never replaces a dated rating"),
         ((5, 20), (1, 10), "there is a newer rating"),
-        ((5, 10), (None, 20), "a purchase never replaces a rating"),
     ],
 )
 def test_a_row_that_gives_way_is_counted_with_its_reason(kept, given, reason):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 import zipfile
 
 import pytest
@@ -12,10 +13,12 @@ from django.core.files import File
 from ratings.importing import uploads
 from ratings.models import Item, Rater, Upload
 from ratings.writing.catalogue import store_items
+from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
 from recsite.models import ApiKey
 from recsite.tasks import tidy_up
 from tests.club import PASSWORD
+from tests.records import stored_events
 
 pytestmark = pytest.mark.django_db
 HEADER = "Book Id,Title,Author,ISBN13,My Rating,My Review,Private Notes\n"
@@ -140,3 +143,10 @@ def test_the_download_lists_the_uploads(read_download):
 def test_the_download_holds_the_rows_that_were_not_imported(read_download):
     (unmatched,) = read_download("not-imported.csv")
     assert "Emma,Jane Austen,,4" in unmatched["text"]
+
+
+def test_views_are_kept_for_the_stated_days(settings):
+    settings.REDIS_URL, settings.RECSITE_VIEW_DAYS = "redis://unused", 7
+    store_ratings(EventRow("u", f"{n} days", "view", time.time() - n * 86_400) for n in (6, 8))
+    tidy_up()
+    assert [row.item for row in stored_events()] == ["6 days"]

@@ -5,8 +5,10 @@ from django.test import Client
 
 from ratings.models import Rater, Rating, Scale
 from ratings.writing.catalogue import store_items
+from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
 from tests.club import key
+from tests.records import stored_events
 
 pytestmark = pytest.mark.django_db
 HTMX = {"HX-Request": "true"}
@@ -128,3 +130,22 @@ def test_a_rating_from_a_page_with_an_earlier_scale_keeps_its_meaning(owner, cli
     Scale.parse("0:100").save()
     client.post(f"/items/{key('a')}/opinion/", {"opinion": 5, "scale": shown})
     assert Rating.objects.get().value == 100
+
+
+def test_undo_brings_back_every_event_of_a_removed_purchase(owner, client, rated):
+    user = Rater.objects.of(owner).external_id
+    events = [EventRow(user, "horror0", "purchase", 1e9 + n, str(n), 2, 1.5) for n in range(3)]
+    store_ratings(events)
+    client.force_login(owner)
+    response = give(client, "horror0", "clear", **HTMX)
+    assert stored_events() == []
+    press_undo(client, response)
+    assert stored_events() == events
+
+
+def test_removing_the_rating_of_a_bought_item_keeps_the_purchase(owner, client, rated):
+    rater = Rater.objects.of(owner)
+    store_ratings([(rater.external_id, "horror0", value, 1e9) for value in (None, 4)])
+    client.force_login(owner)
+    give(client, "horror0", "clear")
+    assert (rater.ratings.get().value, rater.events.count()) == (None, 1)

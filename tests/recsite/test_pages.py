@@ -7,6 +7,7 @@ from django.test import Client
 
 from ratings.models import Category, Rater, Rating
 from ratings.writing.catalogue import store_items
+from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
 from recsite.models import SiteOptions
 from tests.club import key
@@ -20,7 +21,7 @@ PERSONAL = {
     "/welcome/rate/": 11,
     "/me/": 12,
     "/me/not-interested/": 10,
-    "/me/data/": 9,
+    "/me/data/": 11,
     "/me/import/": 5,
     "/accounts/": 3,
     "/accounts/password/": 3,
@@ -184,3 +185,20 @@ def test_a_summary_takes_five_other_people(owner, client, others, is_shown, valu
 @pytest.mark.parametrize("page", [*PUBLIC, *PERSONAL, "/api/v1/ratings/"])
 def test_a_browser_may_not_keep_a_members_page(fan, client, page):
     assert "no-store" in client.get(page.format(item=key("horror2")))["Cache-Control"]
+
+
+def test_the_download_has_the_persons_events(fan, client):
+    store_ratings([EventRow(fan.external_id, "horror3", "purchase", 1e9, "=1", 2, 3.5)])
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(client.get("/me/data/"))))
+    row = """"horror3","Horror 3","purchase","2001-09-09T01:46:40Z","'=1",2.0,3.5"""
+    assert row in archive.read("events.csv").decode()
+
+
+@pytest.mark.parametrize(
+    ("type_", "words"),
+    [("view", "you looked at <em>"), ("save", "you saved <em>"), ("purchase", "you chose <em>")],
+)
+def test_a_reason_says_what_the_person_did(owner, client, trained, type_, words):
+    store_ratings([EventRow(Rater.objects.of(owner).external_id, "horror3", type_, 1.7e9)])
+    client.force_login(owner)
+    assert f"{words}Horror 3" in client.get("/").text

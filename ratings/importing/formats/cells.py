@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from dateutil import parser
 
 from ratings.errors import InputError
+from ratings.text import check_id
 from ratings.writing.opinions import CLOCK_TOLERANCE, check_time, read_epoch
 
 DATE_ORDERS = ("dmy", "mdy")
@@ -18,6 +19,9 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _COMPACT_DATE = re.compile(r"(19|20)\d{6}(\d{4}|\d{6})?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d\d|\d{4})(?![\d:])")
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?([-+][\d:]+)(?: \(.*\))?", re.IGNORECASE)
+_CURRENCY = re.compile(r"\s*[$€£¥₹]\s*|^[A-Z]{3}\s+|\s+[A-Z]{3}$")
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}((\1\d{3})+|(\1\d{3})*(?!\1)[.,]\d+)")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", r"\n"}
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "x"], True)
 _TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", ""], False)
@@ -45,6 +49,20 @@ def read_number(text: str, what: str) -> float | None:
     if _NUMBER.fullmatch(plain) and math.isfinite(number := float(plain.replace(",", "."))):
         return number
     raise InputError(f"the {what} {text[:50]!r} is not a number")
+
+
+def read_amount(text: str, what: str) -> float | None:
+    """Read a number that may have a currency beside it, and its thousands marked."""
+    plain = _CURRENCY.sub("", text.strip()) or text
+    if _THOUSANDS_OR_DECIMALS.fullmatch(plain):
+        raise InputError(f"the comma in the {what} {text!r} could mark thousands or decimals")
+    if marked := _THOUSANDS.fullmatch(plain):
+        plain = plain.replace(marked[1], "")
+    return read_number(plain, what)
+
+
+def read_optional_id(text: str, what: str) -> str:
+    return check_id(text, what) if text.strip() else ""
 
 
 def read_year(text: str) -> int | None:

@@ -57,10 +57,15 @@ class Source:
 
     path: Path | zipfile.Path | UploadedPath
     encoding: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)  # our name → the file's header
+    columns: Mapping[str, str] = field(default_factory=dict)  # ours → the file's, or "" for none
     date_order: str | None = None
     max_bytes: int = sys.maxsize  # after decompression
     on_progress: Callable[[int], object] = lambda lines: None
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that the user says the file has."""
+        return [name for name, header in self.columns.items() if header]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -175,7 +180,7 @@ def simplify(name: str) -> str:
 
 def parse_column_names(pairs: Iterable[str]) -> dict[str, str]:
     split = [pair.partition("=") for pair in pairs]
-    if not all(name.strip() and header.strip() for name, _, header in split):
+    if not all(name.strip() and sign for name, sign, _ in split):
         raise InputError("Name a column as NAME=HEADER, such as user=customer_no.")
     return {name.strip(): header.strip() for name, _, header in split}
 
@@ -190,7 +195,7 @@ def open_table(source: Source, layout: Layout) -> Table:
     if not source.columns and (table := _without_header(source, layout, head)):
         return table
     first = next(line.strip() for line in head if line.strip())
-    wanted = [source.columns.get(name, name) for name in {*layout.required, *source.columns}]
+    wanted = [source.columns.get(name) or name for name in {*layout.required, *source.named}]
     raise InputError(
         f"{source.path.name} has no header with the columns {', '.join(sorted(wanted))}. "
         f"It starts {first[:80]!r}. "
@@ -205,7 +210,7 @@ def find_header(source: Source, layout: Layout) -> Table | None:
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             header = _split_line(line, separator)
             positions = _locate(header, layout, source.columns)
-            if not positions.keys() >= {*layout.required, *source.columns}:
+            if not positions.keys() >= {*layout.required, *source.named}:
                 continue
             # One known word among or below numbers is a value, as in `7,Alien,Film`.
             so_far = (cell for text in head[:number] for cell in _split_line(text, separator))
@@ -225,7 +230,7 @@ def find_header(source: Source, layout: Layout) -> Table | None:
 
 def _locate(header: list[str], layout: Layout, named: Mapping[str, str]) -> dict[str, int]:
     names = [simplify(name) for name in header]
-    choices = {column: [simplify(name)] for column, name in named.items()}
+    choices = {column: [simplify(name)] if name else [] for column, name in named.items()}
     for column, spellings in layout.spellings.items():
         choices.setdefault(column, spellings.split())
     positions: dict[str, int] = {}

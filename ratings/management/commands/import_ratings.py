@@ -6,7 +6,10 @@ from ratings.models import Scale
 
 
 class Command(ImportCommand):
-    help = "Store ratings or purchases from a file with the columns user, item, rating, timestamp."
+    help = (
+        "Store ratings, purchases or other events from a file with the columns user, item, and any "
+        "of rating, timestamp, type, order, quantity, price."
+    )
 
     def load(self, source: Source, scale: Scale | None, report: Report) -> None:
         import_ratings(source, scale, report)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,6 +46,11 @@ class Catalogue:
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @cached_property
+    def category_weights(self) -> Array:
+        """For each item, 1 / √(its number of categories), which gives their vector length 1."""
+        return np.bincount(self.member_items, minlength=len(self)).clip(1) ** -0.5
 
     def sum_by_category(self, values: Array) -> Array:
         """Given a value for each item, return the total for each category."""

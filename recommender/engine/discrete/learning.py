@@ -34,7 +34,7 @@ class DiscreteLearner:
         return DiscreteNetwork(nodes, parents, tables)
 
     def build_scorer(
-        self, networks: Iterable[DiscreteNetwork], mapping: MappingTable, settings: Settings
+        self, networks: Iterable[DiscreteNetwork], mapping: MappingTable
     ) -> DiscreteScorer:
         nodes, parents, tables = zip(
             *((n.nodes, n.parents, n.tables) for n in networks), strict=True

@@ -1,5 +1,6 @@
 import threading
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from recommender.engine.data.mapping import MappingTable
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.gaussian.k2 import search_parents
 from recommender.engine.gaussian.links import average_links, derive_links
-from recommender.engine.gaussian.network import GaussianNetwork, Links
+from recommender.engine.gaussian.network import GaussianNetwork
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.gaussian.statistics import PairStatistics, choose_context
 from recommender.engine.settings import Settings
@@ -18,6 +19,11 @@ MAX_PARENTS = 48
 MAX_CANDIDATES = 160
 MIN_GAIN = 1e-5
 OWN_RIDGE = 1.0  # besides the ridge that all nodes share, each gets this share of its own square
+DRIFT = 0.75  # the weight of what people tend to rate next, rather than before
+POPULARITY_EXPONENT = -0.15  # an item's scores are multiplied by its number of ratings to this
+TASTE_RANK = 64
+BROAD_TASTES = 24  # the taste of this number counts half as much as the first
+TYPICAL_EFFECT = 0.1  # of a typical like on a typical item, so that weights suit any site
 
 
 class GaussianLearner:
@@ -27,12 +33,12 @@ class GaussianLearner:
         self.matrix = matrix
         self._lock = threading.Lock()
         self._statistics: PairStatistics | None = None
-        self._tastes: dict[int, Array] = {}  # by rank
 
     def learn(self, members: Array, settings: Settings) -> GaussianNetwork:
         """Learn the network of one group of items."""
         with self._lock:
-            self._statistics = self._statistics or PairStatistics(self.matrix)
+            if not self._statistics or self._statistics.fading != settings.fading:
+                self._statistics = PairStatistics(self.matrix, settings.fading)
         share = min(0.3 + len(members) / 300, 1)  # a small group needs less context
         context = choose_context(self.matrix, members, int(share * settings.context))
         nodes = self.matrix.by_popularity(np.concatenate([members, context]))
@@ -47,20 +53,27 @@ class GaussianLearner:
         return GaussianNetwork(nodes, is_member, parents, weights, variances, *links)
 
     def build_scorer(
-        self, networks: Iterable[GaussianNetwork], mapping: MappingTable, settings: Settings
+        self, networks: Iterable[GaussianNetwork], mapping: MappingTable
     ) -> GaussianScorer:
-        return self.weigh_links(average_links(networks, mapping, self.matrix.has_dates), settings)
-
-    def weigh_links(self, links: Links, settings: Settings) -> GaussianScorer:
-        """Apply the settings that can change without learning the networks again."""
+        links = average_links(networks, mapping, self.matrix.has_dates)
         counts = self.matrix.counts.clip(1)
-        boosts = (counts / counts.max()) ** settings.popularity_exponent
-        layers = np.array([1, settings.drift][: len(links.weights)], np.float32)
-        weights = np.tensordot(layers, links.weights, 1)
-        weights *= boosts.astype(np.float32)[links.targets]
-        rank = settings.taste_rank if settings.taste_weight else 0
-        if rank not in self._tastes:
-            self._tastes[rank] = learn_tastes(self.matrix, rank)
-        gains = (settings.taste_weight * boosts * counts**0.5).astype(np.float32)
-        tastes = self._tastes[rank]
-        return GaussianScorer(links.targets, weights, tastes, gains, settings.recency_scale)
+        boosts = (counts**POPULARITY_EXPONENT).astype(np.float32)
+        layers = np.array([1, DRIFT][: len(links.weights)], np.float32)
+        weights = np.tensordot(layers, links.weights, 1) * boosts[links.targets]
+        gains = boosts * np.sqrt(counts, dtype=np.float32)
+        placed = np.flatnonzero(~mapping.is_unplaced)
+        typical = np.random.default_rng(0).choice(
+            placed, 100, p=counts[placed] / counts[placed].sum()
+        )
+        tasted = self._tastes[typical] @ self._tastes[placed].T * gains[placed]
+        for factors, effects in ((weights, weights[typical]), (gains, tasted)):
+            factors *= TYPICAL_EFFECT / max(
+                np.abs(effects).sum() / len(typical) / len(placed), 1e-9
+            )
+        return GaussianScorer(links.targets, weights, self._tastes, gains)
+
+    @cached_property
+    def _tastes(self) -> Array:
+        """The broadest tastes count most."""
+        tastes = learn_tastes(self.matrix, TASTE_RANK)
+        return tastes / np.sqrt(1 + np.arange(tastes.shape[1], dtype=np.float32) / BROAD_TASTES)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.data.evidence import to_evidence
 from recommender.engine.data.graph import NO_PARENT, list_edges
-from recommender.engine.data.history import to_evidence
 
 if TYPE_CHECKING:
     from pgmpy.models import LinearGaussianBayesianNetwork

@@ -4,67 +4,52 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.engine.arrays import Array, slice_up
-from recommender.engine.data.history import History, to_evidence
+from recommender.engine.arrays import Array
 
-LASTING_WEIGHT = 0.1  # what is left of a rating's weight however old it is
-RATINGS_AT_A_TIME = 2000  # bounds the memory that a very long history takes
+Observations = tuple[Array, Array]  # items, and the evidence x on each
 
 
 @dataclass(frozen=True)
 class GaussianScorer:
-    """All the networks as one linear map. Evidence x on item j adds to item i's score
+    """All the networks as one linear map, and the broad tastes as another.
 
-    x · (weights[j, k], where targets[j, k] = i)  +  x · (tastes[j] · tastes[i]) · gains[i]
+    Evidence x on item j adds x · weights[j, k] to the posterior of item targets[j, k], and
+    x · (tastes[j] · tastes[i]) · gains[i] to the taste for item i. Both are scaled so that a
+    typical like moves a typical item by about the same amount on every site.
     """
 
     targets: Array  # (items, width)
     weights: Array  # (items, width), padded with 0
-    tastes: Array  # (items, rank) embeddings; the rank is 0 if they do not help
+    tastes: Array  # (items, rank) embeddings
     gains: Array  # (items,)
-    recency_scale: float
 
-    def score(self, histories: Sequence[History], eligible: Array, count: int) -> Array:
-        """Return (people, items) scores. A person's dislikes, taken together, only lower them."""
-        evidence = [(history.items, self.weigh(history)) for history in histories]
-        scores = self._apply([(items[x > 0], x[x > 0]) for items, x in evidence])
-        dislikes = [(items[x < 0], x[x < 0]) for items, x in evidence]
-        critics = [person for person, (items, _) in enumerate(dislikes) if len(items)]
-        if critics:  # the people who have any dislikes; in a shop, nobody
-            for person, row in zip(
-                critics, self._apply([dislikes[n] for n in critics]), strict=True
-            ):
-                scores[person] += np.minimum(row, 0)
+    def infer(self, people: Sequence[Observations]) -> Array:
+        """Return (people, items) posterior means."""
+        scores = np.zeros((len(people), len(self.gains)), np.float32)
+        for row, (items, x) in zip(scores, people, strict=True):
+            terms = x[:, None] * self.weights.take(items, axis=0)
+            np.add.at(row, self.targets.take(items, axis=0).ravel(), terms.ravel())
         return scores
 
-    def explain(self, history: History, items: Array) -> Array:
-        """Return (items, ratings): each rating's term in each item's score."""
-        effects = self.tastes[items] @ self.tastes[history.items].T * self.gains[items, None]
+    def project(self, people: Sequence[Observations]) -> Array:
+        """Return (people, items): how well each item fits each person's tastes."""
+        return np.array([x @ self.tastes[items] for items, x in people]) @ self._gained_tastes
+
+    def look_up_links(self, sources: Array, items: Array) -> Array:
+        """Return (items, sources): the terms that `infer` sums, for evidence of 1."""
         places = np.full(len(self.targets), -1, np.int32)
         places[items] = np.arange(len(items))
-        for part in slice_up(len(history), RATINGS_AT_A_TIME):
-            rated = history.items[part]
-            found = places.take(self.targets[rated])
-            rating, link = np.nonzero(found >= 0)
-            weights = self.weights[rated[rating], link]
-            np.add.at(effects[:, part], (found[rating, link], rating), weights)
-        return effects * self.weigh(history)
+        found = places.take(self.targets[sources])
+        source, link = np.nonzero(found >= 0)
+        links = np.zeros((len(items), len(sources)), np.float32)
+        np.add.at(links, (found[source, link], source), self.weights[sources[source], link])
+        return links
 
-    def weigh(self, history: History) -> Array:
-        """Return each rating as evidence: negative for a dislike, and decaying with its age."""
-        recency = np.exp(history.ages / -self.recency_scale)
-        return (to_evidence(history.levels) * (LASTING_WEIGHT + recency)).astype(np.float32)
+    def compare_tastes(self, sources: Array, items: Array) -> Array:
+        """Return (items, sources): the terms that `project` sums, for evidence of 1."""
+        return self.tastes[items] @ self.tastes[sources].T * self.gains[items, None]
 
     @cached_property
     def _gained_tastes(self) -> Array:
         """(rank, items): each item's tastes times its gain, which is the same for every person."""
         return np.multiply(self.tastes.T, self.gains, order="C")
-
-    def _apply(self, evidence: Sequence[tuple[Array, Array]]) -> Array:
-        """Apply the linear map to each person's rated items and the evidence on them."""
-        scores = np.array([x @ self.tastes[items] for items, x in evidence]) @ self._gained_tastes
-        for row, (items, x) in zip(scores, evidence, strict=True):
-            for part in slice_up(len(items), RATINGS_AT_A_TIME):
-                terms = x[part, None] * self.weights.take(items[part], axis=0)
-                np.add.at(row, self.targets.take(items[part], axis=0).ravel(), terms.ravel())
-        return scores

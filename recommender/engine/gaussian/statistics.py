@@ -16,6 +16,7 @@ HORIZON = 48  # and at which it is left out
 LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
 NEARNESS = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
 CORE_ITEMS = 2000
+HALF_LIFE = 0.15  # of the part of a row's weight that fades, as a share of the site's rows
 
 
 def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
@@ -36,8 +37,11 @@ class PairStatistics:
     On MovieLens 1M that makes learning three times as fast.
     """
 
-    def __init__(self, matrix: RatingMatrix) -> None:
-        self.matrix = matrix
+    def __init__(self, matrix: RatingMatrix, fading: float = 0) -> None:
+        self.matrix, self.fading, self._values = matrix, fading, matrix.strengths.data
+        if fading:
+            weights = 1 - fading + fading * 0.5 ** (matrix.count_newer() / len(matrix) / HALF_LIFE)
+            self._values = self._values * weights / np.sqrt(np.mean(weights**2))
         core = matrix.by_popularity(np.arange(matrix.item_count))[:CORE_ITEMS]
         self._core_positions, self._core_sums = self._locate(core), self._allocate(core)
         # Each thread takes the rows that hold an equal share of the ratings.
@@ -80,7 +84,7 @@ class PairStatistics:
         users = np.flatnonzero(np.bincount(matrix.by_item[nodes[rows]].indices))
         lengths = matrix.starts[users + 1] - matrix.starts[users]
         far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
-        ratings = (matrix.starts, matrix.items, matrix.strengths.data, matrix.places)
+        ratings = (matrix.starts, matrix.items, self._values, matrix.places)
         weights = (far.astype(np.float32), NEARNESS)
         people = np.zeros((rows.stop - rows.start, len(nodes)), np.int32)
         _accumulate(*ratings, users, *weights, self._locate(nodes), rows.start, sums, people)

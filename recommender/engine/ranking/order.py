@@ -10,8 +10,8 @@ from recommender.engine.arrays import Array, top_k
 
 class Ranking(NamedTuple):
     items: Array  # indexes, the best first
-    scores: Array
-    sources: Sequence[str]  # "network", and then those of the fallback: "category" or "popular"
+    scores: Array  # 1 for the best of all, and falling towards 0
+    sources: Sequence[str]  # the main reason for each; see `sources.py`
 
     def skip(self, places: int) -> "Ranking":
         return Ranking(self.items[places:], self.scores[places:], self.sources[places:])
@@ -23,7 +23,10 @@ def pick_best(scores: Array, eligible: Array, count: int) -> Array:
     return candidates[top_k(scores[candidates], count)]
 
 
-def order_items(scores: Array, eligible: Array, count: int) -> Ranking:
-    """Rank the eligible items that have a positive score."""
-    items = pick_best(scores, eligible[: len(scores)] & (scores > 0), count)
-    return Ranking(items, scores[items], ["network"] * len(items))
+def order_items(scores: Array, eligible: Array, count: int) -> tuple[Array, Array]:
+    """Return (people, places) items, the best first and padded with 0, and each list's length."""
+    lists = [pick_best(row, allowed, count) for row, allowed in zip(scores, eligible, strict=True)]
+    lengths = np.array(list(map(len, lists)))
+    items = np.zeros((len(lists), lengths.max()), int)
+    items[np.arange(items.shape[1]) < lengths[:, None]] = np.concatenate(lists)
+    return items, lengths

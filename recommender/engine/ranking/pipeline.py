@@ -1,19 +1,26 @@
 """The one ranking path, for a request, `recommend --all`, validation and `evaluate` alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
+from typing import TypeVar
+
+import numpy as np
 
 from recommender.engine.arrays import map_in_threads, slice_up
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import History
+from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.model import Model
-from recommender.engine.ranking.fallback import fill_up
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.order import Ranking, order_items
 from recommender.engine.ranking.reasons import Contributions, find_reasons
-from recommender.engine.ranking.scores import score_items
+from recommender.engine.ranking.scores import Scores, put_posteriors_first
+from recommender.engine.ranking.sources import name_sources
 
-BATCH_SCORES = 1_000_000  # people × items scored at a time, which bounds the memory
+T = TypeVar("T")
+
+BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
 
 
 def rank(
@@ -28,30 +35,42 @@ def rank(
     Lists of popular or similar items are scored from other histories, given as `scored_from`. A
     person's own then decides only what is left out.
     """
+    if not histories:
+        return []
     scored_from = scored_from or histories
     if not model.trusted:
-        scored_from = [history.select(slice(0)) for history in scored_from]
+        model = replace(model, scorer=None, stars=None)
 
     def rank_batch(people: slice) -> list[Ranking]:
         eligible = find_eligible(catalogue, histories[people], query)
-        scores = score_items(model, scored_from[people], eligible, query.end)
-        rankings = []
-        for history, own_scores, allowed in zip(scored_from[people], scores, eligible, strict=True):
-            ranking = order_items(own_scores, allowed, query.end)
-            ranking = fill_up(ranking, model, catalogue, history, allowed, query.end)
-            rankings.append(ranking.skip(query.offset))
-        return rankings
+        scores = Scores.compute(model, catalogue, scored_from[people], query.include_seen)
+        totals, answered = scores.totals, None
+        if isinstance(model.scorer, DiscreteScorer):
+            totals, answered = put_posteriors_first(
+                model.scorer, scored_from[people], totals, eligible, query.end
+            )
+        items, lengths = order_items(totals, eligible, query.end)
+        sources = name_sources(model, scores, items)
+        if answered is not None:
+            sources[np.take_along_axis(answered, items, axis=1)] = "network"
+        logs = np.take_along_axis(totals, items, axis=1).astype(float)
+        rows = zip(items, np.exp(logs - logs[:, :1]), sources.tolist(), lengths, strict=True)
+        return [Ranking(i[:n], x[:n], why[:n]).skip(query.offset) for i, x, why, n in rows]
 
-    batches = slice_up(len(histories), BATCH_SCORES // (len(catalogue) + 1) + 1)
-    return list(chain.from_iterable(map_in_threads(rank_batch, batches)))
+    return list(chain.from_iterable(map_batches(rank_batch, len(histories), catalogue)))
+
+
+def map_batches(function: Callable[[slice], T], people: int, catalogue: Catalogue) -> Iterator[T]:
+    return map_in_threads(function, slice_up(people, BATCH_SCORES // (len(catalogue) + 1) + 1))
 
 
 def explain(
     model: Model, histories: Sequence[History], rankings: Sequence[Ranking]
 ) -> list[list[Contributions]]:
-    """Return the reasons for each place of each list. The fallback's, at the end, have none."""
+    """Return, for each place of each list, the person's items that the networks drew it from."""
     explained = []
     for history, (items, _, sources) in zip(histories, rankings, strict=True):
-        reasons = find_reasons(model, history, items[: sources.count("network")])
-        explained.append(reasons + [[]] * (len(items) - len(reasons)))
+        places = [n for n, source in enumerate(sources) if source in ("network", "trending")]
+        found = dict(zip(places, find_reasons(model, history, items[places]), strict=True))
+        explained.append([found.get(place, []) for place in range(len(items))])
     return explained

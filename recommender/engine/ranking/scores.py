@@ -1,59 +1,80 @@
-"""How well each item suits each person, according to the model."""
+"""How well each item suits each person: their features, weighed by the model's blend."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.data.history import History
+from recommender.engine.blend import Weights
+from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.data.evidence import Evidence, gather_evidence
+from recommender.engine.data.history import History, Kind
+from recommender.engine.discrete.scorer import DiscreteScorer
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
-from recommender.engine.ranking.order import pick_best
-
-Factors = Callable[[Array], Array]  # from items to a number between 0 and 1 for each
+from recommender.engine.ranking.features import Features, compute_features, gather
 
 
-def score_items(model: Model, histories: Sequence[History], eligible: Array, count: int) -> Array:
-    """Return (people, the model's items) scores. Items at 0 or less are left to the fallback.
+@dataclass(frozen=True)
+class Scores:
+    features: Features
+    weights: list[Weights]  # each person's
+    totals: Array  # (people, items) logarithms: Σ weight · feature
 
-    An item that cannot be among the best `count` eligible ones may be left at 0.
+    @classmethod
+    def compute(
+        cls, model: Model, catalogue: Catalogue, histories: Sequence[History], with_repeats: bool
+    ) -> Self:
+        evidence = list(map(gather_evidence, histories))
+        features = compute_features(model, catalogue, histories, evidence, with_repeats)
+        weights = [
+            choose_weights(model, own, with_repeats and Kind.PURCHASE in history.events.kinds)
+            for history, own in zip(histories, evidence, strict=True)
+        ]
+        totals = np.zeros((len(histories), len(catalogue)), np.float32)
+        for name, feature in features.items():
+            totals[:, : feature.shape[1]] += _list_weights(weights, name) * feature
+        return cls(features, weights, totals)
+
+    def look_up(self, name: str, items: Array) -> Array:
+        """Return one feature's values for (people, places) items."""
+        if name not in self.features:
+            return np.zeros(items.shape, np.float32)
+        return gather(self.features[name], items)
+
+    def sum_terms(self, names: Sequence[str], items: Array) -> Array:
+        """Return what some features add to the totals of (people, places) items."""
+        present = [name for name in names if name in self.features]
+        terms = (_list_weights(self.weights, name) * self.look_up(name, items) for name in present)
+        return sum(terms, np.zeros(items.shape))
+
+
+def choose_weights(model: Model, evidence: Evidence, with_repeats: bool = False) -> Weights:
+    weights = model.blend.with_repeats if with_repeats else model.blend.new
+    known = evidence.items[(evidence.values > 0) & (evidence.items < model.item_count)]
+    if isinstance(model.scorer, GaussianScorer) and not model.mapping.is_unplaced[known].all():
+        return weights
+    return weights.for_newcomer()
+
+
+def put_posteriors_first(
+    scorer: DiscreteScorer, histories: Sequence[History], totals: Array, eligible: Array, count: int
+) -> tuple[Array, Array]:
+    """Rank as the paper does, and use the totals only for the items that no network answers for.
+
+    Return the new totals, and whether a network gave each.
     """
-    if not model.scorer or not any(map(len, histories)):
-        return np.zeros((len(histories), model.item_count))
-    known = [history.restrict(model.item_count) for history in histories]
-    eligible = eligible[:, : model.item_count]
-    scores = model.scorer.score(known, eligible, count)
-    # The networks predict what a person would choose, and the stars whether they would like it.
-    # This step comes last, since it drops the items that are by then out of the running.
-    for row, allowed, factors in zip(
-        scores, eligible, find_like_factors(model, histories), strict=True
-    ):
-        _multiply_contenders(row, allowed, factors, count)
-    return scores
+    size = len(scorer.mapping.bits)
+    posteriors = np.zeros(totals.shape)
+    known = [history.restrict(size) for history in histories]
+    posteriors[:, :size] = scorer.score(known, eligible[:, :size], count)
+    answered = posteriors > 0
+    logs = np.log(posteriors, where=answered, out=posteriors)
+    rest = totals - totals.max(axis=1, keepdims=True) + logs.min(axis=1, keepdims=True) - 1
+    return np.where(answered, logs, rest), answered
 
 
-def find_like_factors(model: Model, histories: Sequence[History]) -> list[Factors]:
-    """Return each person's function from items to P(like) ** the model's `like_exponent`."""
-    stars, exponent = model.stars, model.like_exponent
-    if not stars or not exponent:
-        return [np.ones_like] * len(histories)
-
-    def weigh(preferences: Array, items: Array) -> Array:
-        return stars.estimate_like_probabilities(preferences, items) ** exponent
-
-    return [partial(weigh, preferences) for preferences in stars.infer_preferences(histories)]
-
-
-def _multiply_contenders(scores: Array, eligible: Array, factors: Factors, count: int) -> None:
-    """Multiply by their factors the scores that could end among the best, and zero the rest.
-
-    Factors are at most 1, so an item whose raw score is below the lowest multiplied score of the
-    top `count` cannot enter the list. Skipping those halves the time to rank 100,000 items.
-    """
-    positive = eligible & (scores > 0)
-    leaders = pick_best(scores, positive, count)
-    floor = (scores[leaders] * factors(leaders)).min(initial=np.inf)
-    contenders = np.flatnonzero(positive & (scores >= floor))
-    multiplied = scores[contenders] * factors(contenders)
-    scores[:] = 0
-    scores[contenders] = multiplied
+def _list_weights(weights: Sequence[Weights], name: str) -> Array:
+    return np.array([[getattr(own, name)] for own in weights], np.float32)

@@ -17,11 +17,20 @@ def find_hits(lists: Sequence[Array], liked: Sequence[Array], length: int) -> Ar
     return hits
 
 
+def list_gains(length: int) -> Array:
+    """Return what a hit is worth at each place of a list."""
+    return 1 / np.log2(np.arange(length) + 2)
+
+
 def score_ndcg(lists: Sequence[Array], liked: Sequence[Array], length: int) -> Array:
     """Return each person's NDCG. Everyone must have a liked item."""
-    gains = 1 / np.log2(np.arange(length) + 2)
-    ideals = gains.cumsum()[np.minimum([len(items) for items in liked], length) - 1]
-    return find_hits(lists, liked, length) @ gains / ideals
+    return score_hits(find_hits(lists, liked, length), np.array([len(items) for items in liked]))
+
+
+def score_hits(hits: Array, liked_counts: Array) -> Array:
+    """Return each person's NDCG, from `find_hits` and how many items they liked in all."""
+    gains = list_gains(hits.shape[1])
+    return hits @ gains / gains.cumsum()[liked_counts.clip(max=len(gains)) - 1]
 
 
 def is_ahead(scores: Array, others: Array, standard_errors: float) -> bool:

@@ -1,9 +1,15 @@
-"""Decide which settings a site's model is trained with, and whether it beats popularity."""
+"""Decide a site's settings and blend, and whether its model beats popularity."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
+from recommender.engine.arrays import Array
+from recommender.engine.blend import Blend, Weights
 from recommender.engine.fitting import ModelFitter
-from recommender.engine.selection.metrics import LIST_LENGTH, is_ahead
+from recommender.engine.model import Model
+from recommender.engine.selection.baselines import try_half_lives
+from recommender.engine.selection.blending import Examples
+from recommender.engine.selection.metrics import is_ahead
 from recommender.engine.selection.tuning import tune
 from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
@@ -12,24 +18,51 @@ from recommender.engine.settings import Settings
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
+    blend: Blend = field(default_factory=Blend)
     trusted: bool = True  # false if it is clearly worse than popularity
     validation_users: int = 0  # none if the site is too small to validate
+    validated_from: datetime | None = None  # the calendar cut, if there was one
     ndcg: float | None = None
-    popularity_ndcg: float | None = None
+    popularity_ndcg: float | None = None  # recent popularity's, after a calendar cut
 
 
 def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
-    """Validate, and tune if asked. The discrete engine is never tuned or overruled."""
-    is_default = fitter.engine == "gaussian"
-    if not is_default:
-        settings = replace(settings, like_exponent=0)  # the paper ranks by the posterior alone
+    """Validate, and tune if asked. The discrete engine is never tuned, blended or overruled."""
     validation = Validation.prepare(fitter)
     if validation is None:
         return Plan(settings)
+    is_default, blend = fitter.engine == "gaussian", Blend()
     if is_default and retune:
         settings = tune(validation, settings)
-    baseline = replace(validation.fitter.assemble(None, settings), trusted=False)
-    ours = validation.score(validation.fitter.fit(settings), LIST_LENGTH)
-    theirs = validation.score(baseline, LIST_LENGTH)
-    trusted = not (is_default and is_ahead(theirs, ours, standard_errors=2))
-    return Plan(settings, trusted, len(ours), float(ours.mean()), float(theirs.mean()))
+    model = validation.fitter.fit(settings)
+    if is_default:
+        blend, ours = _fit_blend(validation, model, settings)
+    else:
+        ours = validation.score(model, validation.trials)
+    _, theirs = try_half_lives(validation.fitter.log, validation.trials)
+    cut = validation.cut
+    return Plan(
+        settings,
+        blend,
+        trusted=not (is_default and is_ahead(theirs, ours, standard_errors=2)),
+        validation_users=len({trial.person for trial in validation.trials}),
+        validated_from=datetime.fromtimestamp(cut.moment, UTC) if cut else None,
+        ndcg=float(ours.mean()),
+        popularity_ndcg=float(theirs.mean()),
+    )
+
+
+def _fit_blend(validation: Validation, model: Model, settings: Settings) -> tuple[Blend, Array]:
+    """Return the blend, and each trial's NDCG with a blend that has not seen the trial.
+
+    An earlier period adds its examples, so that the weights do not follow one period's accidents.
+    """
+    periods = [(validation, model)]
+    if earlier := validation.go_back():
+        periods.append((earlier, earlier.fitter.fit(settings)))
+    examples = Examples.join([period.gather_examples(own) for period, own in periods])
+    new = examples.fit(Weights())
+    found = (period.gather_orders(replace(own, blend=Blend(new, new))) for period, own in periods)
+    orders = [part for part in found if part]
+    with_repeats = Examples.join(orders).fit(new) if orders else new
+    return Blend(new, with_repeats), validation.cross_validate(model, examples)

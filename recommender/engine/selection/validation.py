@@ -1,82 +1,145 @@
-"""Judge a model on ratings that it has not seen, taken from the site's own."""
+"""Judge a model on rows that it has not seen, taken from the site's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from recommender.engine.arrays import Array, to_mask, top_k
+from recommender.engine.blend import Blend, Weights
 from recommender.engine.data.catalogue import Catalogue
-from recommender.engine.data.history import is_liked
+from recommender.engine.data.history import Kind, is_had, is_liked
+from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import rank
-from recommender.engine.selection.metrics import score_ndcg
-from recommender.engine.selection.splits import Trial, count_from_newest, split
+from recommender.engine.selection.blending import Examples
+from recommender.engine.selection.metrics import LIST_LENGTH, score_ndcg
+from recommender.engine.selection.splits import CalendarCut, Trial, count_from_newest, split
 
-MIN_USERS = 100  # with fewer, a difference in scores is mostly noise
-MAX_USERS = 4000
-MAX_HELD_OUT = 50_000
-MAX_RATINGS = 1_000_000  # a larger site is sampled
+MIN_TRIALS = 100  # with fewer, a difference in scores is mostly noise
+LATER_SHARES = (0.1, 0.3)  # of the rows to cut off: the first that gives enough trials
+MAX_TRIALS = 2000  # of each kind
+MAX_ROWS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
+MIN_REPEATS = 50  # items bought again, for the weights of purchases to be fitted
 
 
 @dataclass(frozen=True)
 class Validation:
-    fitter: ModelFitter  # without the held-out ratings
-    catalogue: Catalogue
-    trials: list[Trial]
+    """Every trial has a liked item."""
+
+    fitter: ModelFitter  # without the held-out rows
+    trials: list[Trial]  # which are reported
+    cut: CalendarCut | None = None  # if there is none, rows were held out at random
+    later_trials: list[Trial] = field(default_factory=list)  # which only teach the blend
 
     @classmethod
     def prepare(cls, whole: ModelFitter) -> Self | None:
-        """Return None for a site that is too small."""
-        matrix, categories = _drop_unrated(_sample(whole.matrix), whole.categories)
-        rest, trials = split(matrix, _hold_out(matrix), MAX_USERS)
-        if len(trials) < MIN_USERS:
+        """Cut the calendar if the dates allow it. Return None for a site that is too small."""
+        log, categories = _drop_unrated(_sample(whole.log), whole.categories)
+        if by_calendar := cls._cut_calendar(whole.engine, log, categories):
+            return by_calendar
+        if _is_mostly_ordered(log):  # a random fifth would let the model see the future
             return None
-        catalogue = Catalogue.build(categories, matrix.item_count)
-        return cls(ModelFitter(whole.engine, rest, categories), catalogue, trials)
+        matrix = RatingMatrix.from_log(log).drop_dates()
+        rest, trials = split(matrix, _hold_out_at_random(matrix), 2 * MAX_TRIALS)
+        if len(trials) < MIN_TRIALS:
+            return None
+        return cls(ModelFitter(whole.engine, rest, categories), trials)
 
-    def score(self, model: Model, length: int) -> Array:
-        """Return each person's NDCG for lists of this length."""
-        rankings = rank(model, self.catalogue, [trial.seen for trial in self.trials], Query(length))
-        liked = [trial.liked for trial in self.trials]
-        return score_ndcg([ranking.items for ranking in rankings], liked, length)
+    def go_back(self) -> Self | None:
+        """Return the validation that the site would have had at the moment of this one's cut."""
+        return self._cut_calendar(self.fitter.engine, self.fitter.log, self.fitter.categories)
+
+    @classmethod
+    def _cut_calendar(cls, engine: str, log: EventLog, categories: Sequence[Array]) -> Self | None:
+        for share in LATER_SHARES:
+            if cut := CalendarCut.find(log, share):
+                trials = _with_likes(cut.list_trials(MAX_TRIALS))
+                later = _with_likes(cut.list_later_trials(MAX_TRIALS))
+                if len(trials) < MIN_TRIALS:  # few people come back, so most lists are for a visit
+                    trials, later = trials + later, []
+                if len(trials) >= MIN_TRIALS:
+                    return cls(ModelFitter(engine, cut.past, categories), trials, cut, later)
+        return None
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.build(self.fitter.categories, self.fitter.log.item_count)
+
+    def gather_examples(self, model: Model) -> Examples:
+        """Of the new items that people went on to like."""
+        return Examples.gather(model, self.catalogue, self.trials + self.later_trials, False)
+
+    def gather_orders(self, model: Model) -> Examples | None:
+        """Of people's next orders, unless few things are ever bought again."""
+        if not (cut := self.cut):
+            return None
+        purchases = cut.log.number_pairs()[cut.log.kinds == Kind.PURCHASE]
+        if len(purchases) - len(np.unique(purchases)) < MIN_REPEATS:
+            return None
+        trials = cut.list_trials(MAX_TRIALS, True) + cut.list_later_trials(MAX_TRIALS, True)
+        return Examples.gather(model, self.catalogue, _with_likes(trials), True)
+
+    def cross_validate(self, model: Model, examples: Examples) -> Array:
+        """Return each trial's NDCG, with a blend fitted on the other half of the people."""
+        scores = np.empty(len(self.trials))
+        for half in (0, 1):
+            weights = examples.select(examples.people % 2 != half).fit(Weights())
+            own = [n for n, trial in enumerate(self.trials) if trial.person % 2 == half]
+            blended = replace(model, blend=Blend(weights))
+            scores[own] = self.score(blended, [self.trials[n] for n in own]) if own else []
+        return scores
+
+    def score(self, model: Model, trials: Sequence[Trial]) -> Array:
+        """Return the NDCG of the list that each trial would be given."""
+        rankings = rank(model, self.catalogue, [t.seen for t in trials], Query(LIST_LENGTH))
+        return score_ndcg([r.items for r in rankings], [t.liked for t in trials], LIST_LENGTH)
 
 
-def _sample(matrix: RatingMatrix) -> RatingMatrix:
+def _with_likes(trials: Sequence[Trial]) -> list[Trial]:
+    return [trial for trial in trials if len(trial.liked)]
+
+
+def _is_mostly_ordered(log: EventLog) -> bool:
+    """False if half of the rows have no date, or only that of the moment they were all loaded."""
+    sizes = np.unique(log.times[~np.isnan(log.times)], return_counts=True)[1]
+    return bool(sizes.sum() - sizes.max(initial=0) > len(log) / 2)
+
+
+def _sample(log: EventLog) -> EventLog:
     """Keep the most rated items and a random sample of the users, within the limits."""
-    if np.count_nonzero(matrix.counts) > MAX_ITEMS:
-        common = to_mask(top_k(matrix.counts, MAX_ITEMS), matrix.item_count)
-        matrix = matrix.select(common[matrix.items])
-    if len(matrix) > MAX_RATINGS:
-        drawn = np.random.default_rng(0).random(matrix.user_count) < MAX_RATINGS / len(matrix)
-        matrix = matrix.select(drawn[matrix.users])
-    return matrix
+    counts = np.bincount(log.items, minlength=log.item_count)
+    if np.count_nonzero(counts) > MAX_ITEMS:
+        log = log.select(to_mask(top_k(counts, MAX_ITEMS), log.item_count)[log.items])
+    if len(log) > MAX_ROWS:
+        drawn = np.random.default_rng(0).random(log.user_count) < MAX_ROWS / len(log)
+        log = log.select(drawn[log.users])
+    return log
 
 
-def _drop_unrated(
-    matrix: RatingMatrix, categories: Sequence[Array]
-) -> tuple[RatingMatrix, list[Array]]:
+def _drop_unrated(log: EventLog, categories: Sequence[Array]) -> tuple[EventLog, list[Array]]:
     """Renumber the items, so that arrays are only as long as the sample needs."""
-    rated = matrix.counts > 0
+    rated = to_mask(log.items, log.item_count)
     numbers = rated.cumsum(dtype=np.int32) - 1
-    matrix = replace(matrix, items=numbers[matrix.items], item_count=int(rated.sum()))
-    return matrix, [numbers[items[rated[items]]] for items in categories]
+    log = replace(log, items=numbers[log.items], item_count=int(rated.sum()))
+    return log, [numbers[items[rated[items]]] for items in categories]
 
 
-def _hold_out(matrix: RatingMatrix) -> Array:
-    """Mask a fifth of some users' ratings: the newest, and at most five, if they are dated.
+def _hold_out_at_random(log: EventLog) -> Array:
+    """Mask a fifth of some users' ratings and purchases, and never all of a user's rows.
 
-    Undated ones are drawn independently. A fixed number from each basket would break up its
-    pairs more often than chance, and make the networks look weaker than they are.
+    They are drawn independently. A fixed number from each basket would break up its pairs more
+    often than chance, and make the networks look weaker than they are.
     """
-    rng, lengths = np.random.default_rng(0), np.diff(matrix.starts)
-    dated = np.bincount(matrix.users, matrix.places > 0, matrix.user_count) > 0
-    quotas = np.where(dated, ((lengths + 2) // 5).clip(max=5), rng.binomial(lengths, 0.2))
-    held = count_from_newest(matrix) <= np.where(quotas < lengths, quotas, 0)[matrix.users]
-    users = rng.permutation(np.unique(matrix.users[held & is_liked(matrix.levels)]))[:MAX_USERS]
-    return held & np.isin(matrix.users, users[quotas[users].cumsum() <= MAX_HELD_OUT])
+    rng, lengths = np.random.default_rng(0), np.diff(log.starts)
+    quotas = rng.binomial(lengths, 0.2)
+    held = count_from_newest(log) <= np.where(quotas < lengths, quotas, 0)[log.users]
+    held &= is_had(log.kinds)
+    users = rng.permutation(np.unique(log.users[held & is_liked(log.levels)]))[: 2 * MAX_TRIALS]
+    return held & np.isin(log.users, users[quotas[users].cumsum() <= 50_000])

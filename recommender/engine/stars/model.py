@@ -47,15 +47,12 @@ class StarModel:
         bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
         return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
 
-    def infer_preferences(self, histories: Sequence[History]) -> Array:
-        """Return (people, size) vectors, for `estimate_like_probabilities`."""
+    def estimate_like_probabilities(self, histories: Sequence[History]) -> Array:
+        """Return (people, items + 1), ignoring the doubts that `forecast` allows for."""
         people, _, noises = self._infer_people(histories)
         people[:, 1] += self.mean - self.like_threshold  # every item multiplies this column by 1
-        return (people / np.sqrt(noises)[:, None]).astype(np.float32)
-
-    def estimate_like_probabilities(self, preferences: Array, items: Array) -> Array:
-        """A quicker estimate than `forecast`'s, which ignores doubt about people and items."""
-        return _normal_cdf(np.vecdot(self.item_means[items], preferences))
+        preferences = (people / np.sqrt(noises)[:, None]).astype(np.float32)
+        return _normal_cdf(preferences @ self.item_means.T)
 
     def _infer_people(self, histories: Sequence[History]) -> tuple[Array, Array, Array]:
         """Return each person's posterior mean of (1, b, z), covariance of (b, z), and noise."""

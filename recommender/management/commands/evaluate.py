@@ -1,4 +1,5 @@
 import zipfile
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,10 @@ from ratings.management.base import (
 from ratings.models import Scale
 from recommender.engine.selection.metrics import LIST_LENGTH
 from recommender.evaluation import datasets
-from recommender.evaluation.comparison import PROTOCOLS, Comparison, compare
+from recommender.evaluation.classifiers import CLASSIFIERS
+from recommender.evaluation.comparison import Comparison, compare
 from recommender.evaluation.methods import OWN, Builder
+from recommender.evaluation.protocols import PROTOCOLS
 
 HOW_TO_INSTALL = "run `pip install -r requirements-rivals.txt`, or install the `rivals` extra."
 
@@ -65,7 +68,7 @@ class Command(ReadingCommand):
             draw_chart(comparison, chart)
 
     def _choose_methods(self, names: list[str] | None) -> dict[str, Builder]:
-        methods = dict(OWN)
+        methods = OWN | CLASSIFIERS
         if find_spec("surprise") and find_spec("mlxtend"):
             from recommender.evaluation.rivals import RIVALS
 
@@ -88,10 +91,15 @@ class Command(ReadingCommand):
             return datasets.read_files(source, options["items"], scale)
 
     def _print_table(self, comparison: Comparison) -> None:
-        self.stdout.write(" " * 18 + "".join(f"{name:>12}" for name in comparison.figures))
+        def print_row(label: str, cells: Iterable[str]) -> None:
+            columns = zip(cells, comparison.figures, strict=True)
+            self.stdout.write(
+                f"{label:18}" + "".join(c.rjust(max(len(n), 10) + 2) for c, n in columns)
+            )
+
+        print_row("", comparison.figures)
         for metric in comparison.metrics:
             values = (row.get(metric) for row in comparison.figures.values())
-            cells = ("-" if value is None else f"{value:.4f}" for value in values)
-            self.stdout.write(f"{metric:18}" + "".join(f"{cell:>12}" for cell in cells))
+            print_row(metric, ("-" if value is None else f"{value:.4f}" for value in values))
         for name, reason in comparison.left_out.items():
             self.stdout.write(f"Left out {name}: {reason}.")

@@ -9,15 +9,11 @@ from ratings.errors import InputError
 from ratings.management.base import SiteCommand
 from ratings.models import Category, Rater
 from recommender.engine.ranking.filters import Query
+from recommender.engine.ranking.sources import SOURCES
 from recommender.serving.lists import Recommendation, Recommendations, recommend_to_many
 
 HEADER = ["user", "item", "rank", "score", "title", "source"]
 DETAILS = ["because", "predicted_rating"]
-SOURCES = {
-    "network": "from their ratings as a whole",
-    "popular": "popular",
-    "category": "in a category that they like",
-}
 
 
 class Command(SiteCommand):
@@ -29,13 +25,15 @@ class Command(SiteCommand):
         who.add_argument("--all", action="store_true", help="every user")
         parser.add_argument("--limit", type=int, default=10, metavar="N")
         parser.add_argument("--category", action="append", default=[], metavar="NAME")
+        parser.add_argument("--include-seen", action="store_true", help="allow repeat purchases")
         parser.add_argument("--output", type=Path, metavar="FILE", help="write CSV")
         parser.add_argument("--details", action="store_true", help="add reasons and stars to CSV")
 
     def handle(self, user: str | None, limit: int, output: Path | None, **options: Any) -> None:
         if limit < 1:
             raise InputError("--limit must be at least 1.")
-        query = Query(limit=limit, category_ids=Category.objects.ids_of(options["category"]))
+        category_ids = Category.objects.ids_of(options["category"])
+        query = Query(limit, category_ids=category_ids, include_seen=options["include_seen"])
         raters = Rater.objects.all() if user is None else Rater.objects.filter(external_id=user)
         keys = dict(raters.order_by("pk").values_list("pk", "external_id"))
         if user is not None and not keys:
@@ -56,7 +54,9 @@ class Command(SiteCommand):
         width = max((len(result.item.title) for result in results), default=0)
         for rank, result in enumerate(results, start=1):
             titles = "; ".join(reason.item.title for reason in result.because)
-            why = f"because of {titles}" if titles else SOURCES[result.source]
+            why = SOURCES[result.source].lower()
+            if titles:
+                why = f"{why}, and " * (result.source != "network") + f"because of {titles}"
             stars = f"{result.prediction.rating:4.1f}★  " if result.prediction else ""
             self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 

@@ -143,7 +143,7 @@ def two_networks():
         DiscreteLearner(matrix).learn(g, Settings()) for g in (np.arange(8), np.arange(8, 15))
     ]
     return networks, DiscreteLearner(matrix).build_scorer(
-        networks, MappingTable.build([n.nodes for n in networks], 15), Settings()
+        networks, MappingTable.build([n.nodes for n in networks], 15)
     )
 
 

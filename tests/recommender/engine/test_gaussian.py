@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender.engine.data.history import to_evidence
+from recommender.engine.data.evidence import to_evidence
 from recommender.engine.data.mapping import MappingTable
-from recommender.engine.gaussian import statistics
+from recommender.engine.gaussian import learning, statistics
 from recommender.engine.gaussian.k2 import find_largest, search_parents
 from recommender.engine.gaussian.learning import GaussianLearner
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.gaussian.statistics import PairStatistics
-from recommender.engine.ranking.order import order_items
 from recommender.engine.settings import Settings
-from tests.matrices import from_dense, history, random_matrix
+from tests.matrices import from_dense, random_matrix
 
 SEEDS = range(4)
 
@@ -26,14 +25,13 @@ def apply_links(network, observed):
     return means
 
 
-def score(scorer, own):
-    size = len(scorer.gains)
-    return scorer.score([own], np.ones((1, size), bool), size)[0]
+def infer(scorer, items, values):
+    return scorer.infer([(np.array(items), np.array(values, np.float32))])[0]
 
 
-def compile_networks(networks, matrix, settings):
+def compile_networks(networks, matrix):
     mapping = MappingTable.build([network.members for network in networks], matrix.item_count)
-    return GaussianLearner(matrix).build_scorer(networks, mapping, settings)
+    return GaussianLearner(matrix).build_scorer(networks, mapping)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -112,33 +110,30 @@ def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
     assert np.linalg.eigvalsh(expected).min() >= 0 or horizon < 48
 
 
-@pytest.fixture(params=SEEDS)
-def overlapping(request):
-    """Two networks that share items, their scorer, and one user's liked items."""
-    matrix = random_matrix(request.param)
-    settings = Settings(ridge=1, drift=0, popularity_exponent=0, taste_weight=0)
-    networks = [
-        GaussianLearner(matrix).learn(g, settings) for g in (np.arange(10), np.arange(6, 15))
-    ]
-    own = matrix.history(3).select(matrix.history(3).levels >= 0.5)
-    return networks, compile_networks(networks, matrix, settings), own
-
-
-def test_the_scorer_averages_the_networks(overlapping):
-    networks, scorer, own = overlapping
-    evidence = np.zeros(15)
-    evidence[own.items] = scorer.weigh(own)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_scorer_is_a_multiple_of_the_networks_average(seed, monkeypatch):
+    monkeypatch.setattr(learning, "DRIFT", 0)
+    monkeypatch.setattr(learning, "POPULARITY_EXPONENT", 0)
+    matrix, groups = random_matrix(seed), (np.arange(10), np.arange(6, 15))
+    networks = [GaussianLearner(matrix).learn(group, Settings(ridge=1)) for group in groups]
+    evidence = np.random.default_rng(seed).random(15) * (np.arange(15) % 3 == 0)
     posteriors = np.full((2, 15), np.nan)
     for row, network in zip(posteriors, networks, strict=True):
         row[network.members] = apply_links(network, evidence[network.nodes])[network.members]
 
-    assert score(scorer, own) == pytest.approx(np.nanmean(posteriors, axis=0), abs=1e-5)
+    found = infer(compile_networks(networks, matrix), np.arange(15), evidence)
+    expected = np.nanmean(posteriors, axis=0)
+    assert found / found.max() == pytest.approx(expected / expected.max(), abs=1e-4)
 
 
-def test_the_terms_of_an_explanation_sum_to_the_score(overlapping):
-    _, scorer, own = overlapping
-    terms = scorer.explain(own, np.arange(15))
-    assert terms.sum(axis=1) == pytest.approx(score(scorer, own), abs=1e-5)
+def test_with_fading_new_pairs_outweigh_old_ones():
+    """Item 0 went with item 1 at first, and just as often with item 2 lately."""
+    levels = np.full((40, 3), np.nan)
+    levels[:, 0], levels[:20, 1], levels[20:, 2] = 1, 1, 1
+    matrix = from_dense(levels, times=np.arange(40.0)[:, None].repeat(3, axis=1))
+    lasting, fading = (PairStatistics(matrix, f).sum_products(np.arange(3))[0] for f in (0, 0.8))
+    assert lasting[0, 2] == pytest.approx(lasting[0, 1])
+    assert fading[0, 2] > 3 * fading[0, 1] > 0
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -155,10 +150,8 @@ def test_drift_prefers_the_sequel_to_the_prequel():
     levels = np.full((40, 4), np.nan)
     levels[:20, :3], levels[20:, 3] = 1, 1
     matrix = from_dense(levels, times=np.tile(np.arange(4.0), (40, 1)))
-    scorer = compile_networks(
-        [GaussianLearner(matrix).learn(np.arange(4), Settings())], matrix, Settings()
-    )
-    prequel, _, sequel, unrelated = score(scorer, history({1: 1}))
+    scorer = compile_networks([GaussianLearner(matrix).learn(np.arange(4), Settings())], matrix)
+    prequel, _, sequel, unrelated = infer(scorer, [1], [1])
     assert sequel > max(prequel, unrelated, 0)
 
 
@@ -179,29 +172,33 @@ def test_drift_is_the_precision_times_the_sums_of_what_follows():
     assert found[np.ix_(network.nodes, network.nodes)] == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("rated", [25, 4000])
-def test_lists_equal_those_of_a_dense_linear_map(seed, rated):
-    rng, size = np.random.default_rng(seed), 5000
+@pytest.fixture(params=SEEDS)
+def arbitrary(request):
+    """A scorer of random numbers, 25 items with evidence on them, and their links as a matrix."""
+    rng, size = np.random.default_rng(request.param), 500
     targets = rng.integers(size, size=(size, 30), dtype=np.int32)
     weights, tastes = (rng.normal(0, 1, (size, n)).astype(np.float32) for n in (30, 4))
-    scorer = GaussianScorer(targets, weights, tastes, rng.random(size, np.float32), 5)
-    own = history({item: rng.integers(5) / 4 for item in rng.choice(size, rated)})
-    terms = tastes @ tastes[own.items].T * scorer.gains[:, None]
-    for column, item in zip(terms.T, own.items, strict=True):
+    items, links = rng.choice(size, 25, replace=False), np.zeros((size, 25))
+    for column, item in zip(links.T, items, strict=True):
         np.add.at(column, targets[item], weights[item])
-    terms *= scorer.weigh(own)
-    disliked = own.levels < 0.4
-    scores = terms[:, ~disliked].sum(axis=1) + terms[:, disliked].sum(axis=1).clip(max=0)
-    for share, count in itertools.product((1, 0.01, 0), (1, 10, 300)):
-        eligible = rng.random(size) < share
-        expected = scores * eligible
-        items, found, _ = order_items(score(scorer, own), eligible, count)
-        assert found == pytest.approx(
-            sorted(expected[expected > 0])[::-1][:count], rel=1e-3, abs=1e-6
-        )
-        assert found == pytest.approx(expected[items], rel=1e-3, abs=1e-6)
-        np.testing.assert_allclose(scorer.explain(own, items), terms[items], atol=1e-5)
+    scorer = GaussianScorer(targets, weights, tastes, rng.random(size, np.float32))
+    return scorer, items, rng.random(25, np.float32), links
+
+
+def test_posteriors_equal_those_of_a_dense_linear_map(arbitrary):
+    scorer, items, evidence, links = arbitrary
+    assert infer(scorer, items, evidence) == pytest.approx(links @ evidence, abs=1e-5)
+
+
+def test_links_are_looked_up_as_in_the_dense_map(arbitrary):
+    scorer, items, _, links = arbitrary
+    assert scorer.look_up_links(items, np.arange(0, 500, 7)) == pytest.approx(links[::7], abs=1e-5)
+
+
+def test_the_terms_of_the_tastes_sum_to_their_score(arbitrary):
+    scorer, items, evidence, _ = arbitrary
+    terms = scorer.compare_tastes(items, np.arange(500))
+    assert terms @ evidence == pytest.approx(scorer.project([(items, evidence)])[0], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

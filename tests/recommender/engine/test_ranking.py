@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from recommender.engine.blend import NETWORK_FEATURES, Blend, Weights
 from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.data.evidence import gather_evidence
+from recommender.engine.data.history import History
 from recommender.engine.fitting import ModelFitter
-from recommender.engine.ranking import pipeline
+from recommender.engine.ranking import pipeline, reasons
 from recommender.engine.ranking.filters import Query
-from recommender.engine.ranking.scores import score_items
+from recommender.engine.ranking.scores import Scores
 from recommender.engine.settings import ENGINES, Settings
 from tests.matrices import history, random_matrix
 
@@ -27,23 +32,54 @@ def test_a_batch_gives_each_person_the_list_that_they_get_alone(engine, seed, mo
         assert ranking.scores == pytest.approx(alone.scores, rel=1e-3)
 
 
-def test_a_score_is_multiplied_by_a_power_of_the_probability_of_liking():
+@pytest.fixture
+def fitted():
     matrix = random_matrix(0, items=40)
-    fitter, own = ModelFitter("gaussian", matrix, CATEGORIES), matrix.history(0)
+    model = ModelFitter("gaussian", matrix, CATEGORIES).fit(Settings())
+    return model, Catalogue.build(CATEGORIES, 40), [*map(matrix.history, range(60))]
+
+
+def test_a_score_is_multiplied_by_a_power_of_the_probability_of_liking(fitted):
+    model, catalogue, (own, *_) = fitted
     plain, weighed = (
-        score_items(fitter.fit(Settings(like_exponent=power)), [own], np.ones((1, 40), bool), 40)
-        for power in (0, 0.5)
+        Scores.compute(replace(model, blend=Blend(weights)), catalogue, [own], False).totals[0]
+        for weights in (Weights(like_probability=0), Weights(like_probability=0.5))
     )
-    chances = fitter.stars.forecast(own, np.arange(40)).like_probability
-    assert np.count_nonzero(plain) > 30
-    assert weighed[0] == pytest.approx(plain[0] * chances**0.5, rel=0.05)
+    factors = (
+        np.exp(weighed - plain) / model.stars.forecast(own, np.arange(40)).like_probability ** 0.5
+    )
+    assert factors == pytest.approx(factors.mean(), rel=0.05)
 
 
-@pytest.mark.parametrize("exponent", [0.3, 5])
 @pytest.mark.parametrize("limit", [1, 3, 10])
-def test_a_short_list_is_the_start_of_the_list_of_everything(limit, exponent):
-    matrix = random_matrix(0, items=40)
-    model = ModelFitter("gaussian", matrix, CATEGORIES).fit(Settings(like_exponent=exponent))
-    catalogue, histories = Catalogue.build(CATEGORIES, 40), [*map(matrix.history, range(60))]
-    short, whole = (pipeline.rank(model, catalogue, histories, Query(n)) for n in (limit, 40))
+def test_a_short_list_is_the_start_of_the_list_of_everything(fitted, limit):
+    short, whole = (pipeline.rank(*fitted, Query(n)) for n in (limit, 40))
     assert [r.items.tolist() for r in short] == [r.items[:limit].tolist() for r in whole]
+
+
+def test_the_reasons_share_out_what_the_networks_add_to_a_score(fitted, monkeypatch):
+    for name, value in {"MAX_REASONS": 9, "MIN_REASON": 0, "MIN_LIKENESS": -2}.items():
+        monkeypatch.setattr(reasons, name, value)
+    model, catalogue, _ = fitted
+    scorer = replace(
+        model.scorer, weights=abs(model.scorer.weights), tastes=abs(model.scorer.tastes)
+    )
+    model, items = replace(model, scorer=scorer), np.arange(5, 40)
+    own = History(np.arange(5), np.array([1, 0.75, 1, np.nan, 1]), np.array([np.nan, 1, 2, 3, 3]))
+    terms = Scores.compute(model, catalogue, [own], False).sum_terms(NETWORK_FEATURES, items[None])
+    shares = [sum(r.amount for r in found) for found in reasons.find_reasons(model, own, items)]
+    assert shares == pytest.approx(terms[0], rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_lukewarm_rating_weighs_less_than_the_likes_just_before_it(seed):
+    likes = np.random.default_rng(seed).choice([0.75, 1], 4)
+    own = History(np.arange(5), np.append(likes, 0.5), np.arange(5.0))
+    evidence = gather_evidence(own)
+    weights = evidence.weigh()[:2, np.argsort(evidence.items)]
+    assert (weights[:, 4] < weights[:, :4].min(axis=1)).all()
+
+
+def test_only_the_newest_of_a_very_long_history_are_evidence():
+    evidence = gather_evidence(History(np.arange(5000), np.ones(5000), np.arange(5000.0)))
+    assert sorted(evidence.items) == list(range(3000, 5000))

@@ -39,7 +39,7 @@ def test_a_read_only_key_may_only_read(make_api, rated, method, path):
 
 @pytest.mark.parametrize(("method", "path"), ROUTES)
 def test_a_member_may_use_only_the_personal_routes(member, method, path):
-    personal = path in ("ratings/", "dismissals/") or (
+    personal = path in ("ratings/", "events/", "dismissals/") or (
         only_reads(method, path) and not path.startswith(("users", "train"))
     )
     assert (member(method, path).status_code != 403) == personal

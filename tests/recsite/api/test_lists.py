@@ -2,6 +2,7 @@
 
 import pytest
 
+from ratings.models import Rating
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import recommend
 from recommender.training.runs import train
@@ -97,7 +98,9 @@ def test_a_basket_is_not_stored(api, trained):
     assert api("GET", "ratings/").json()["count"] == before
 
 
-def test_an_unknown_user_gets_the_popular_list(api, trained):
+def test_without_dates_an_unknown_user_gets_the_popular_list(api, rated):
+    Rating.objects.update(timestamp=None)
+    train()
     assert api.results("recommendations/", user="nobody") == api.results("popular/")
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -123,3 +124,23 @@ def test_a_rating_that_is_deleted_as_it_is_posted_is_still_answered(one, two):
             lambda: one("DELETE", "ratings/", **pair), lambda: two("POST", "ratings/", pair)
         )
         assert deletion == 204 and write in (200, 201)
+
+
+def test_a_return_cancels_a_purchase_that_arrives_with_it(one, two):
+    store_items([{"external_id": "a"}])
+    Rater.objects.create(external_id="u")
+    for order in range(ROUNDS):
+        event = {"user": "u", "item": "a", "order": order}
+        assert race(
+            partial(one, "POST", "events/", event | {"type": "purchase"}),
+            partial(two, "POST", "events/", event | {"type": "return"}),
+        ) == [201, 201]
+        assert not Rating.objects.exists()
+
+
+def test_an_event_sent_twice_at_once_is_stored_once(one, two):
+    store_items([{"external_id": "a"}])
+    for order in range(ROUNDS):
+        event = {"user": "u", "item": "a", "type": "purchase", "order": order}
+        statuses = race(*(partial(api, "POST", "events/", event) for api in (one, two)))
+        assert sorted(statuses) == [200, 201]

@@ -1,0 +1,176 @@
+"""The SQL that adds incoming events to the log, on SQLite and PostgreSQL alike."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from ratings.errors import InputError
+from ratings.models import Event, EventType
+from ratings.models.events import UNDATED
+from ratings.writing.counts import Counts
+from ratings.writing.purchases import settle, show_as_ratings
+from ratings.writing.staging import Batch, sort_out
+from ratings.writing.transactions import changing, split_into_turns
+
+MAX_AMOUNT = 1e15  # of a quantity or a price, so that no sum can overflow
+VIEWS_AT_A_TIME = 5000
+
+
+class EventRow(NamedTuple):
+    user: str  # "" for a guest
+    item: str
+    type: str
+    timestamp: float | None = None
+    order: str = ""
+    quantity: float | None = None
+    price: float | None = None
+    list: str = ""
+
+
+# An order may have several lines for one item, which add up. Lines that are alike in all but their
+# time are one line, sent twice.
+_ADD_UP = """
+    SELECT rater, item, type, min("timestamp") AS "timestamp", "order", sum(quantity) AS quantity,
+        CASE WHEN min(price) = max(price) THEN min(price)
+            ELSE sum(price * coalesce(quantity, 1)) / sum(coalesce(quantity, 1) + 0 * price)
+        END AS price,
+        max(list) AS list, sum(copies) AS copies
+    FROM (
+        SELECT rater, item, type, min("timestamp") AS "timestamp", "order", quantity, price,
+            max(list) AS list, count(*) AS copies
+        FROM {source} AS raw
+        GROUP BY rater, item, type, "order", CASE WHEN "order" = '' THEN "timestamp" END,
+            quantity, price
+    ) AS line
+    GROUP BY rater, item, type, "order", CASE WHEN "order" = '' THEN "timestamp" END
+    ORDER BY rater, item, "timestamp"
+"""
+# A return that names only its order is by whoever bought the item in that order.
+_KEYED = """(
+    SELECT ratings_item.id AS item_id, coalesce(ratings_rater.id, CASE WHEN type = 'return' THEN (
+        SELECT min(rater_id) FROM ratings_event AS sold WHERE sold.item_id = ratings_item.id
+            AND sold.type = 'purchase' AND sold."order" = incoming."order"
+    ) END, 0) AS rater_key, type, "timestamp", "order", quantity, price, list, copies
+    FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
+    LEFT JOIN ratings_rater ON ratings_rater.external_id = incoming.rater
+) AS new"""
+_SAME_PAIR = "stored.item_id = new.item_id AND coalesce(stored.rater_id, 0) = new.rater_key"
+_SAME_TIME = f'coalesce(stored."timestamp", {UNDATED}) = coalesce(new."timestamp", {UNDATED})'
+_COUNT = f"""
+    SELECT sum(copies), count(*) FILTER (WHERE type IN ('purchase', 'return')),
+        count(*) FILTER (WHERE "order" <> '')
+    FROM {_KEYED}
+"""
+# A purchase that is known only by its time, as `export_ratings` gives it, is the same as one of
+# that time in an order, whichever arrives first.
+_DROP_PLAINER = f"""
+    DELETE FROM ratings_event WHERE id IN (
+        SELECT stored.id FROM {_KEYED} JOIN ratings_event AS stored ON {_SAME_PAIR}
+        WHERE stored.type = 'purchase' AND stored."order" = '' AND stored.quantity IS NULL
+            AND new.type = 'purchase' AND new."order" <> '' AND {_SAME_TIME}
+    )
+"""
+_INSERT = f"""
+    INSERT INTO ratings_event
+        (rater_id, item_id, type, "timestamp", "order", quantity, price, list, is_returned)
+    SELECT nullif(rater_key, 0), item_id, type, "timestamp", "order", quantity, price, list, false
+    FROM {_KEYED}
+    WHERE type <> 'purchase' OR "order" <> '' OR quantity IS NOT NULL OR NOT EXISTS (
+        SELECT 1 FROM ratings_event AS stored
+        WHERE {_SAME_PAIR} AND stored.type = 'purchase' AND stored."order" > '' AND {_SAME_TIME}
+    )
+    ORDER BY rater_key, item_id, "timestamp" -- every writer locks in one order, so none deadlocks
+    ON CONFLICT DO NOTHING
+"""
+_CORRECT = f"""
+    UPDATE ratings_event AS stored
+    SET quantity = coalesce(new.quantity, stored.quantity),
+        price = coalesce(new.price, stored.price)
+    FROM {_KEYED}
+    WHERE {_SAME_PAIR} AND stored.type = new.type AND stored."order" = new."order"
+        AND (new."order" <> '' OR {_SAME_TIME})
+        AND (new.quantity <> coalesce(stored.quantity, -1e300)
+            OR new.price <> coalesce(stored.price, -1e300))
+"""
+_BOUGHT = f"SELECT DISTINCT rater_key, item_id FROM {_KEYED} WHERE type = 'purchase'"
+_RETURNED = f"""
+    SELECT DISTINCT rater_key, item_id FROM {_KEYED}
+    WHERE type IN ('purchase', 'return') AND EXISTS (
+        SELECT 1 FROM ratings_event AS stored WHERE {_SAME_PAIR} AND stored.type = 'return'
+            AND (new.rater_key <> 0 OR stored."order" = new."order")
+    )
+"""
+
+
+class EventBatch(Batch):
+    COLUMNS = {
+        "rater": "text",
+        "item": "text",
+        "type": "text",
+        "timestamp": "float8",
+        "order": "text",
+        "quantity": "float8",
+        "price": "float8",
+        "list": "text",
+    }
+    SORTING = _ADD_UP
+    SORTED_COLUMNS = {**COLUMNS, "copies": "bigint"}
+
+    def store(self) -> Counts:
+        """An event that is already stored takes the new quantity and price, if they are given."""
+        ((total, trades, ordered),) = self.fetch(_COUNT)
+        total, replaced = int(total or 0), self.change(_DROP_PLAINER) if ordered else 0
+        inserted = self.change(_INSERT)
+        corrected = self.change(_CORRECT) if inserted < total else 0
+        if trades:
+            self.change(show_as_ratings(_BOUGHT))
+            settle(self.fetch(_RETURNED))
+        created = max(inserted - replaced, 0)
+        return Counts(created, inserted - created + corrected, total - inserted - corrected)
+
+
+def check_event(row: EventRow) -> EventRow:
+    """Return the row as it is stored, in which a purchase of a negative quantity is a return."""
+    if not (row.user or row.order):
+        raise InputError("an event needs a user, or a guest's order")
+    if abs(row.price or 0) > MAX_AMOUNT or abs(row.quantity or 0) > MAX_AMOUNT:
+        raise InputError(f"a quantity or a price may be at most {MAX_AMOUNT:g}")
+    if row.quantity is None or row.quantity > 0:
+        return row
+    if row.quantity == 0 or row.type not in (EventType.PURCHASE, EventType.RETURN):
+        raise InputError(f"a {row.type} cannot have the quantity {row.quantity:g}")
+    return row._replace(type=EventType.RETURN.value, quantity=-row.quantity)
+
+
+def add_up_events(rows: Iterable[EventRow]) -> list[EventRow]:
+    """Without storing any, return the events that these rows would be stored as."""
+    names = ", ".join(f'"{name}"' for name in EventBatch.COLUMNS)
+    return [
+        EventRow(*row) for row in sort_out(EventBatch, [*rows], f"SELECT {names} FROM {{rows}}")
+    ]
+
+
+def read_rows(events: QuerySet[Event]) -> Iterator[EventRow]:
+    """Yield stored events as the rows that would store them again."""
+    rows: Any = events.values_list("rater__external_id", "item__external_id", *EventRow._fields[2:])
+    for user, *rest in rows.iterator(chunk_size=10_000):
+        yield EventRow(user or "", *rest)
+
+
+@changing()
+def erase_events(events: QuerySet[Event]) -> None:
+    trades = events.filter(type__in=[EventType.PURCHASE, EventType.RETURN])
+    pairs = {(rater_id or 0, item_id) for rater_id, item_id in trades.values_list("rater", "item")}
+    events.delete()
+    settle(pairs)
+
+
+def prune_views(before: float) -> None:
+    old = Event.objects.filter(type=EventType.VIEW, timestamp__lt=before).values_list(
+        "pk", flat=True
+    )
+    for turn in split_into_turns(iter(lambda: list(old[:VIEWS_AT_A_TIME]), [])):
+        with changing(shared=True):
+            for keys in turn:
+                Event.objects.filter(pk__in=keys).delete()

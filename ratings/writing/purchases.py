@@ -1,0 +1,125 @@
+"""What follows from the log: which purchases were returned, and what each rater has bought."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.db import connection
+
+from ratings.models import Event, EventType
+from ratings.models.events import UNDATED
+from ratings.writing.bulk import batched
+
+Pair = tuple[int, int]  # a rater's key, or 0 for guests, and an item's
+
+PAIRS_AT_A_TIME = 500
+
+_EVENTS = """
+    ratings_event AS event
+    ON event.item_id = pair.item_id AND coalesce(event.rater_id, 0) = pair.rater_key
+"""
+_TRADES = f"""
+    SELECT rater_key, pair.item_id, event.id, is_returned, type, "timestamp", "order", quantity
+    FROM ({{pairs}}) AS pair JOIN {_EVENTS} WHERE type IN ('purchase', 'return') ORDER BY event.id
+"""
+_DROP_UNBOUGHT = f"""
+    DELETE FROM ratings_rating WHERE id IN (
+        SELECT rating.id FROM ({{pairs}}) AS pair JOIN ratings_rating AS rating
+            ON rating.rater_id = pair.rater_key AND rating.item_id = pair.item_id
+        LEFT JOIN {_EVENTS} AND type = 'purchase' AND NOT is_returned
+        WHERE value IS NULL AND event.id IS NULL
+    )
+"""
+_RECORD_PLAIN = """
+    INSERT INTO ratings_event (rater_id, item_id, type, "timestamp", "order", list, is_returned)
+    SELECT rater_id, item_id, 'purchase', "timestamp", '', '', false
+    FROM ratings_rating WHERE value IS NULL ORDER BY id
+"""
+
+
+class Trade(NamedTuple):
+    """A purchase or a return of one item by one person."""
+
+    type: str
+    timestamp: float | None
+    order: str
+    quantity: float | None
+
+
+def find_returned(trades: Sequence[Trade], by_guests: bool = False) -> set[int]:
+    """Return the positions of the purchases that were returned in full.
+
+    A return undoes the purchase in its order. If there is none, it undoes the latest ones before
+    it, except among guests, who are different people. With no quantity, it undoes one purchase.
+    """
+    times = [UNDATED if trade.timestamp is None else trade.timestamp for trade in trades]
+    oldest_first = sorted(range(len(trades)), key=times.__getitem__)
+    kept = {
+        n: trades[n].quantity or 1 for n in oldest_first if trades[n].type == EventType.PURCHASE
+    }
+    by_order = {trades[n].order: n for n in kept if trades[n].order}
+    returns = [n for n in oldest_first if n not in kept]
+    for position in sorted(returns, key=lambda n: trades[n].order not in by_order):
+        _, moment, order, quantity = trades[position]
+        if order in by_order:
+            undone: Iterable[int] = [by_order[order]]
+        else:
+            undone = (n for n in reversed(kept) if moment is None or times[n] <= moment)
+        for purchase in undone if order in by_order or not by_guests else ():
+            if taken := min(kept[purchase], quantity or math.inf):
+                kept[purchase] = round(kept[purchase] - taken, 9)
+                if not (quantity := quantity and round(quantity - taken, 9)):
+                    break
+    return {position for position, left in kept.items() if not left}
+
+
+def settle(pairs: Iterable[Pair]) -> None:
+    """Work out afresh which of these pairs' purchases stand, and their ratings with no value."""
+    for batch in batched(sorted(pairs), PAIRS_AT_A_TIME):
+        values = ", ".join(f"({rater_key:d}, {item_id:d})" for rater_key, item_id in batch)
+        query = f"SELECT column1 AS rater_key, column2 AS item_id FROM (VALUES {values}) AS given"
+        with connection.cursor() as cursor:
+            cursor.execute(_TRADES.format(pairs=query))
+            _mark_returned(cursor.fetchall())
+            cursor.execute(_DROP_UNBOUGHT.format(pairs=query))
+            cursor.execute(show_as_ratings(query, may_go_back=True))
+
+
+def show_as_ratings(pairs: str, may_go_back: bool = False) -> str:
+    """Return SQL that gives each unrated pair a rating with no value, as of its last purchase.
+
+    `pairs` is a query for `rater_key` and `item_id`. Unless it may go back, a rating's time only
+    advances, since a concurrent writer may have stored a later purchase that this one cannot see.
+    """
+    return f"""
+        INSERT INTO ratings_rating AS rating (rater_id, item_id, "timestamp")
+        SELECT rater_key, pair.item_id, max("timestamp") FROM ({pairs}) AS pair JOIN {_EVENTS}
+        WHERE rater_key <> 0 AND type = 'purchase' AND NOT is_returned
+        GROUP BY rater_key, pair.item_id ORDER BY rater_key, pair.item_id
+        ON CONFLICT (rater_id, item_id) DO UPDATE SET "timestamp" = excluded."timestamp"
+        WHERE rating.value IS NULL AND coalesce(excluded."timestamp", {UNDATED})
+            {"<>" if may_go_back else ">"} coalesce(rating."timestamp", {UNDATED})
+    """
+
+
+def record_plain_purchases() -> None:
+    """Give an event to each rating with no value, for data from before there were events."""
+    with connection.cursor() as cursor:
+        cursor.execute(_RECORD_PLAIN)
+
+
+def _mark_returned(rows: Iterable[Sequence]) -> None:
+    """The rows are those of _TRADES."""
+    by_pair = defaultdict(list)
+    for rater_key, item_id, key, is_returned, *trade in rows:
+        by_pair[rater_key, item_id].append((key, is_returned, Trade(*trade)))
+    changes = defaultdict(list)
+    for (rater_key, _), events in by_pair.items():
+        returned = find_returned([trade for *_, trade in events], by_guests=not rater_key)
+        for position, (key, was_returned, _) in enumerate(events):
+            if was_returned != (position in returned):
+                changes[position in returned].append(key)
+    for is_returned, keys in changes.items():
+        for batch in batched(keys, 900):
+            Event.objects.filter(pk__in=batch).update(is_returned=is_returned)

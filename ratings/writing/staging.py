@@ -1,0 +1,136 @@
+"""Incoming rows as SQL queries, so that whole batches are merged by a few statements."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar
+
+from django.db import connection
+
+from ratings.models import Item
+from ratings.writing.bulk import insert_rows, list_placeholders
+from ratings.writing.counts import Counts
+from ratings.writing.transactions import changing
+
+INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
+BATCH_ROWS = 5000
+
+_ADD_RATERS = """
+    INSERT INTO ratings_rater (external_id) SELECT DISTINCT rater FROM {rows}
+    WHERE rater <> '' AND NOT EXISTS (SELECT 1 FROM ratings_rater WHERE external_id = rater)
+    ORDER BY rater ON CONFLICT DO NOTHING
+"""
+_UNKNOWN_ITEMS = """
+    SELECT DISTINCT item FROM {rows}
+    WHERE NOT EXISTS (SELECT 1 FROM ratings_item WHERE external_id = item) ORDER BY item
+"""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A query for incoming rows, which name a `rater` and an `item` by their ids."""
+
+    COLUMNS: ClassVar[Mapping[str, str]]  # the name and SQL type of each column, as given
+    SORTING: ClassVar[str]  # a query that sorts out the repeats among the rows of {source}
+    SORTED_COLUMNS: ClassVar[Mapping[str, str]]  # and those of its result
+
+    query: str
+    params: Sequence[Any] = ()
+
+    @changing(shared=True)
+    def merge(self, create_items: bool = True) -> Counts:
+        """Store the rows, creating unknown raters. Unknown items are created or passed over."""
+        if create_items:
+            items = [Item(external_id=id_) for (id_,) in self.fetch(_UNKNOWN_ITEMS)]
+            for item in items:
+                item.refresh_search_key()
+            Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
+        self.change(_ADD_RATERS)
+        return self.store()
+
+    def store(self) -> Counts:
+        raise NotImplementedError
+
+    def fetch(self, statement: str) -> list[Any]:
+        """Run a query in which {rows} stands for this batch, as the table `incoming`."""
+        with self._execute(statement) as cursor:
+            return cursor.fetchall()
+
+    def change(self, statement: str) -> int:
+        """Likewise run a statement, and return how many rows it changed."""
+        with self._execute(statement) as cursor:
+            return cursor.rowcount
+
+    @contextmanager
+    def _execute(self, statement: str) -> Iterator[Any]:
+        with connection.cursor() as cursor:
+            cursor.execute(statement.format(rows=f"({self.query}) AS incoming"), self.params)
+            yield cursor
+
+
+def sort_out(kind: type[Batch], rows: Sequence[Sequence[Any]], statement: str) -> list[Any]:
+    """Without storing any rows, return what a query finds in the batches that they would make."""
+    stage = Stage(kind, "trial")
+    stage.add(rows)
+    found = [row for batch in stage.list_batches() for row in batch.fetch(statement)]
+    stage.close()
+    return found
+
+
+class Stage:
+    """Gathers rows of one kind, holding no lock. Many go to a temporary table."""
+
+    def __init__(self, kind: type[Batch], name: str) -> None:
+        self.kind, self._given, self._sorted = kind, f"given_{name}", f"sorted_{name}"
+        self._rows: list[Sequence[Any]] = []
+        self._has_tables = False
+
+    def add(self, rows: Sequence[Sequence[Any]]) -> None:
+        self._rows += rows
+        if len(self._rows) > INLINE_ROWS:
+            self._spill()
+
+    def list_batches(self) -> list[Batch]:
+        """Return the rows in batches that can be merged apart."""
+        if not self._has_tables:
+            return [self._inline()] if self._rows else []
+        self._spill()
+        names = ", ".join(f'"{name}"' for name in self.kind.SORTED_COLUMNS)
+        with connection.cursor() as cursor:
+            sorting = self.kind.SORTING.format(source=self._given)
+            cursor.execute(f"INSERT INTO {self._sorted} ({names}) {sorting}")
+            starts = range(0, cursor.rowcount, BATCH_ROWS)
+            cursor.execute(f"ANALYZE {self._sorted}")
+        query = f"SELECT * FROM {self._sorted} WHERE number > %s AND number <= %s"
+        return [self.kind(query, [start, start + BATCH_ROWS]) for start in starts]
+
+    def close(self) -> None:
+        if self._has_tables:
+            with connection.cursor() as cursor:
+                cursor.execute(f"DROP TABLE IF EXISTS {self._given}")
+                cursor.execute(f"DROP TABLE IF EXISTS {self._sorted}")
+
+    def _inline(self) -> Batch:
+        columns = enumerate(self.kind.COLUMNS.items(), start=1)
+        casts = ", ".join(f'CAST(column{n} AS {type_}) AS "{name}"' for n, (name, type_) in columns)
+        values = list_placeholders(len(self._rows), len(self.kind.COLUMNS))
+        source = f"(SELECT {casts} FROM (VALUES {values}) AS given)"
+        return self.kind(self.kind.SORTING.format(source=source), [*chain(*self._rows)])
+
+    def _spill(self) -> None:
+        if not self._has_tables:
+            self._has_tables = True
+            self.close()  # a failure inside a transaction forbids cleaning up, so that is done now
+            types, suffixes = connection.data_types, connection.data_types_suffix
+            number = f"{types['BigAutoField']} PRIMARY KEY {suffixes['BigAutoField']}"
+            _create_table(self._given, self.kind.COLUMNS)
+            _create_table(self._sorted, {"number": number, **self.kind.SORTED_COLUMNS})
+        insert_rows(self._given, list(self.kind.COLUMNS), self._rows)
+        self._rows = []
+
+
+def _create_table(table: str, columns: Mapping[str, str]) -> None:
+    definitions = ", ".join(f'"{name}" {type_}' for name, type_ in columns.items())
+    with connection.cursor() as cursor:
+        cursor.execute(f"CREATE TEMPORARY TABLE {table} ({definitions})")

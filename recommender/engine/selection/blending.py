@@ -1,0 +1,114 @@
+"""Fit the blend's weights to what people went on to like."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+from recommender.engine.blend import FEATURES, NETWORK_FEATURES, Weights
+from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.model import Model
+from recommender.engine.ranking.filters import Query, find_eligible
+from recommender.engine.ranking.order import order_items
+from recommender.engine.ranking.pipeline import map_batches
+from recommender.engine.ranking.scores import Scores
+from recommender.engine.selection.metrics import LIST_LENGTH, find_hits, list_gains, score_hits
+from recommender.engine.selection.splits import Trial
+from recommender.engine.softmax import fit_softmax
+
+# Only the top of a list matters, so the weights are fitted on its candidates alone, and then
+# again on those that lead under the result.
+CANDIDATES, FINALISTS = 150, 50
+PRIOR_STRENGTH = 8.0  # about how many lists' worth of belief there is in the defaults
+PADDING = -100  # the offset of a place that no item fills
+# Whatever predicts best, a like must never lower an item, and a dislike must. Nor may obscure
+# items lead once the evidence runs out.
+LOWEST = dict.fromkeys([*NETWORK_FEATURES, "categories", "trend", "viewed", "saved"], 0.0) | {
+    "networks_all": 0.1,
+    "dislikes": 0.1,
+    "like_probability": 0.5,
+    "popularity": 0.05,
+}
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The leading candidates of some trials. Arrays are (trials, candidates, …)."""
+
+    features: Array  # in the order of FEATURES
+    is_liked: Array
+    offsets: Array  # 0, or PADDING
+    liked_counts: Array  # (trials,) among all items
+    people: Array  # (trials,)
+
+    @classmethod
+    def gather(
+        cls, model: Model, catalogue: Catalogue, trials: Sequence[Trial], repeats: bool
+    ) -> Self:
+        """Trials of people who are ranked as newcomers have nothing to teach, and are left out."""
+        fitted = (model.blend.new, model.blend.with_repeats)
+
+        def gather_batch(people: slice) -> Self:
+            histories, liked = [t.seen for t in trials[people]], [t.liked for t in trials[people]]
+            scores = Scores.compute(model, catalogue, histories, repeats)
+            eligible = find_eligible(catalogue, histories, Query(include_seen=repeats))
+            items, lengths = order_items(scores.totals, eligible, CANDIDATES)
+            items = np.pad(items, [(0, 0), (0, CANDIDATES - items.shape[1])])
+            features = np.stack([scores.look_up(name, items) for name in FEATURES], axis=-1)
+            is_real = np.arange(CANDIDATES) < lengths[:, None]
+            hits = find_hits(list(items), liked, CANDIDATES) & is_real
+            offsets = np.where(is_real, 0, PADDING).astype(np.float32)
+            used = [weights in fitted for weights in scores.weights]
+            columns = (
+                features,
+                hits,
+                offsets,
+                [*map(len, liked)],
+                [t.person for t in trials[people]],
+            )
+            return cls(*(np.asarray(column)[used] for column in columns))
+
+        return cls.join(list(map_batches(gather_batch, len(trials), catalogue)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def select(self, trials: Array) -> "Examples":
+        return Examples(*(column[trials] for column in vars(self).values()))
+
+    def fit(self, defaults: Weights) -> Weights:
+        weights = self._fit(np.array(astuple(defaults)))
+        return Weights(*self._keep_best(weights, FINALISTS)._fit(weights).round(3).tolist())
+
+    def score(self, weights: Weights, length: int) -> Array:
+        """Return each trial's NDCG, if its candidates are ranked by these weights."""
+        return score_hits(
+            self._keep_best(np.array(astuple(weights)), length).is_liked, self.liked_counts
+        )
+
+    def _fit(self, prior: Array) -> Array:
+        """A like counts as it does in NDCG: for less, the more likes its trial has."""
+        useful = self.is_liked.any(axis=1)
+        varies = self.features.any(axis=(0, 1))
+        if not useful.any():
+            return prior
+        ideals = list_gains(LIST_LENGTH).cumsum()[self.liked_counts.clip(max=LIST_LENGTH) - 1]
+        weights = prior.copy()
+        weights[varies] = fit_softmax(
+            self.features[useful].compress(varies, axis=-1),
+            (self.is_liked / ideals[:, None]).astype(np.float32)[useful],
+            self.offsets[useful],
+            prior[varies],
+            np.array([LOWEST.get(name, -np.inf) for name in FEATURES])[varies],
+            np.full(varies.sum(), PRIOR_STRENGTH),
+        )
+        return weights
+
+    def _keep_best(self, weights: Array, count: int) -> "Examples":
+        totals = self.features @ weights.astype(np.float32) + self.offsets
+        best = np.arange(len(totals))[:, None], np.argsort(-totals, axis=1)[:, :count]
+        features, is_liked, offsets = self.features[best], self.is_liked[best], self.offsets[best]
+        return replace(self, features=features, is_liked=is_liked, offsets=offsets)
