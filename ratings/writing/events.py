@@ -46,28 +46,30 @@ _ADD_UP = """
     GROUP BY rater, item, type, "order", CASE WHEN "order" = '' THEN "timestamp" END
     ORDER BY rater, item, "timestamp"
 """
-# A return that names only its order is by whoever bought the item in that order.
-_KEYED = """(
+# A return that names only its order is by whoever bought the item in that order. The keys are
+# materialised, or a planner may join the log by the item alone, and read all its events.
+_KEYED = """(WITH keyed AS MATERIALIZED (
     SELECT ratings_item.id AS item_id, coalesce(ratings_rater.id, CASE WHEN type = 'return' THEN (
         SELECT min(rater_id) FROM ratings_event AS sold WHERE sold.item_id = ratings_item.id
             AND sold.type = 'purchase' AND sold."order" = incoming."order"
-    ) END, 0) AS rater_key, type, "timestamp", "order", quantity, price, list, copies
+    ) END, 0) AS rater_key, type, "timestamp", "order", quantity, price, list
     FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
     LEFT JOIN ratings_rater ON ratings_rater.external_id = incoming.rater
-) AS new"""
+) SELECT * FROM keyed) AS new"""
 _SAME_PAIR = "stored.item_id = new.item_id AND coalesce(stored.rater_id, 0) = new.rater_key"
 _SAME_TIME = f'coalesce(stored."timestamp", {UNDATED}) = coalesce(new."timestamp", {UNDATED})'
-_COUNT = f"""
-    SELECT sum(copies), count(*) FILTER (WHERE type IN ('purchase', 'return')),
-        count(*) FILTER (WHERE "order" <> '')
-    FROM {_KEYED}
+_COUNT = """
+    SELECT count(*), coalesce(sum(copies), 0), count(*) FILTER (WHERE "order" <> ''),
+        count(*) FILTER (WHERE type IN ('purchase', 'return'))
+    FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
 """
 # A purchase that is known only by its time, as `export_ratings` gives it, is the same as one of
 # that time in an order, whichever arrives first.
 _DROP_PLAINER = f"""
     DELETE FROM ratings_event WHERE id IN (
-        SELECT stored.id FROM {_KEYED} JOIN ratings_event AS stored ON {_SAME_PAIR}
-        WHERE stored.type = 'purchase' AND stored."order" = '' AND stored.quantity IS NULL
+        SELECT stored.id FROM {_KEYED} CROSS JOIN ratings_event AS stored
+        WHERE {_SAME_PAIR}
+            AND stored.type = 'purchase' AND stored."order" = '' AND stored.quantity IS NULL
             AND new.type = 'purchase' AND new."order" <> '' AND {_SAME_TIME}
     )
 """
@@ -119,15 +121,15 @@ class EventBatch(Batch):
 
     def store(self) -> Counts:
         """An event that is already stored takes the new quantity and price, if they are given."""
-        ((total, trades, ordered),) = self.fetch(_COUNT)
-        total, replaced = int(total or 0), self.change(_DROP_PLAINER) if ordered else 0
+        ((distinct, total, ordered, trades),) = self.fetch(_COUNT)
+        replaced = self.change(_DROP_PLAINER) if ordered else 0
         inserted = self.change(_INSERT)
-        corrected = self.change(_CORRECT) if inserted < total else 0
+        corrected = self.change(_CORRECT) if inserted < distinct else 0
         if trades:
             self.change(show_as_ratings(_BOUGHT))
             settle(self.fetch(_RETURNED))
         created = max(inserted - replaced, 0)
-        return Counts(created, inserted - created + corrected, total - inserted - corrected)
+        return Counts(created, inserted - created + corrected, int(total) - inserted - corrected)
 
 
 def check_event(row: EventRow) -> EventRow:

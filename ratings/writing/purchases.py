@@ -15,20 +15,21 @@ Pair = tuple[int, int]  # a rater's key, or 0 for guests, and an item's
 
 PAIRS_AT_A_TIME = 500
 
-_EVENTS = """
-    ratings_event AS event
-    ON event.item_id = pair.item_id AND coalesce(event.rater_id, 0) = pair.rater_key
-"""
+# CROSS JOIN keeps SQLite from reading the whole log in order to look up the pairs.
+_OF_PAIR = "event.item_id = pair.item_id AND coalesce(event.rater_id, 0) = pair.rater_key"
 _TRADES = f"""
     SELECT rater_key, pair.item_id, event.id, is_returned, type, "timestamp", "order", quantity
-    FROM ({{pairs}}) AS pair JOIN {_EVENTS} WHERE type IN ('purchase', 'return') ORDER BY event.id
+    FROM ({{pairs}}) AS pair CROSS JOIN ratings_event AS event
+    WHERE {_OF_PAIR} AND type = %s ORDER BY event.id
 """
 _DROP_UNBOUGHT = f"""
     DELETE FROM ratings_rating WHERE id IN (
-        SELECT rating.id FROM ({{pairs}}) AS pair JOIN ratings_rating AS rating
-            ON rating.rater_id = pair.rater_key AND rating.item_id = pair.item_id
-        LEFT JOIN {_EVENTS} AND type = 'purchase' AND NOT is_returned
-        WHERE value IS NULL AND event.id IS NULL
+        SELECT rating.id FROM ({{pairs}}) AS pair CROSS JOIN ratings_rating AS rating
+        WHERE rating.rater_id = pair.rater_key AND rating.item_id = pair.item_id AND value IS NULL
+            AND NOT EXISTS (
+                SELECT 1 FROM ratings_event AS event
+                WHERE {_OF_PAIR} AND type = 'purchase' AND NOT is_returned
+            )
     )
 """
 _RECORD_PLAIN = """
@@ -80,8 +81,11 @@ def settle(pairs: Iterable[Pair]) -> None:
         values = ", ".join(f"({rater_key:d}, {item_id:d})" for rater_key, item_id in batch)
         query = f"SELECT column1 AS rater_key, column2 AS item_id FROM (VALUES {values}) AS given"
         with connection.cursor() as cursor:
-            cursor.execute(_TRADES.format(pairs=query))
-            _mark_returned(cursor.fetchall())
+            trades = []
+            for type_ in ("purchase", "return"):  # apart, or SQLite would not use the index
+                cursor.execute(_TRADES.format(pairs=query), [type_])
+                trades += cursor.fetchall()
+            _mark_returned(trades)
             cursor.execute(_DROP_UNBOUGHT.format(pairs=query))
             cursor.execute(show_as_ratings(query, may_go_back=True))
 
@@ -94,8 +98,9 @@ def show_as_ratings(pairs: str, may_go_back: bool = False) -> str:
     """
     return f"""
         INSERT INTO ratings_rating AS rating (rater_id, item_id, "timestamp")
-        SELECT rater_key, pair.item_id, max("timestamp") FROM ({pairs}) AS pair JOIN {_EVENTS}
-        WHERE rater_key <> 0 AND type = 'purchase' AND NOT is_returned
+        SELECT rater_key, pair.item_id, max("timestamp")
+        FROM ({pairs}) AS pair CROSS JOIN ratings_event AS event
+        WHERE {_OF_PAIR} AND rater_key <> 0 AND type = 'purchase' AND NOT is_returned
         GROUP BY rater_key, pair.item_id ORDER BY rater_key, pair.item_id
         ON CONFLICT (rater_id, item_id) DO UPDATE SET "timestamp" = excluded."timestamp"
         WHERE rating.value IS NULL AND coalesce(excluded."timestamp", {UNDATED})

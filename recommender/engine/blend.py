@@ -21,8 +21,8 @@ class Weights:
     categories: float = 0.5  # the cosine of the item's categories and the person's
     like_probability: float = 0.6  # its logarithm
     # The item.
-    popularity: float = 0.15
-    trend: float = 0.4
+    popularity: float = 0.12
+    trend: float = 0.3
     youth: float = 0
     repeat_rate: float = 0  # how often its buyers buy it again
     # The person's interest in this very item.

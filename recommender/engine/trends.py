@@ -19,12 +19,12 @@ from recommender.engine.model import Trends
 from recommender.engine.softmax import fit_softmax
 
 # Spans of time are shares of the site's rows, as `EventLog.count_newer` counts them.
-HALF_LIVES = (0.08, 0.015, 0.003)
+HALF_LIVES = (0.1, 0.025, 0.006)
 HORIZON = 0.05  # what a forecast is for
 MOMENTS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4)  # from which past forecasts are made
 LIFT_PRIOR = 3  # people's worth of belief that an item has not changed
 # For log popularity, and the lift at each half-life.
-DEFAULT_WEIGHTS = np.array([1, 1, 0.8, 0.5])
+DEFAULT_WEIGHTS = np.array([1, 1, 1, 0.5])
 LOWEST_WEIGHTS = np.array([0.3, 0, 0, 0])
 PRIOR_STRENGTH = np.full(4, 20.0)
 YOUNGEST = 0.3  # items of less than this age count as equally young
