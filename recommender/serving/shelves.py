@@ -24,12 +24,11 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     """
     snapshot = current_snapshot()
     catalogue, evidence = snapshot.catalogue, gather_evidence(person.to_history(snapshot))
-    weights = np.zeros(len(catalogue))
     if len(evidence.items):
-        weights[evidence.items] = evidence.values
+        counts = catalogue.sum_by_category(evidence.items, evidence.values)
     else:
-        weights[: snapshot.model.item_count] = snapshot.model.popularity.clip(0)
-    counts = catalogue.sum_by_category(weights)
+        liked = np.flatnonzero(snapshot.model.popularity > 0)
+        counts = catalogue.sum_by_category(liked, snapshot.model.popularity[liked])
     best = top_k(counts, count)
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
 

@@ -52,8 +52,16 @@ class Catalogue:
         """For each item, 1 / √(its number of categories), which gives their vector length 1."""
         return np.bincount(self.member_items, minlength=len(self)).clip(1) ** -0.5
 
-    def sum_by_category(self, values: Array) -> Array:
-        """Given a value for each item, return the total for each category."""
-        return np.bincount(
-            self.member_categories, values[self.member_items], len(self.category_ids)
-        )
+    def sum_by_category(self, items: Array, values: Array) -> Array:
+        """Given a value for each of some items, return the total for each category."""
+        starts, categories = self._categories_by_item
+        sizes = starts[items + 1] - starts[items]
+        rows = np.repeat(starts[items + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        return np.bincount(categories[rows], np.repeat(values, sizes), len(self.category_ids))
+
+    @cached_property
+    def _categories_by_item(self) -> tuple[Array, Array]:
+        """Item i's categories are the second array's elements starts[i]:starts[i + 1]."""
+        order = np.argsort(self.member_items, kind="stable")
+        starts = self.member_items[order].searchsorted(np.arange(len(self) + 1))
+        return starts, self.member_categories[order]

@@ -6,6 +6,7 @@ newer than the model, and for all items if it is left out.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -72,13 +73,16 @@ def _consult_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> F
     rows: list[list[Observations]] = [[], [], []]
     for own in evidence:
         weights = own.weigh()
-        counts = (weights > NEGLIGIBLE) & (own.items < len(scorer.gains))
-        for people, x, used in zip(rows, weights, counts, strict=True):
-            people.append((own.items[used], x[used]))
+        matters = (weights > NEGLIGIBLE) & (own.items < len(scorer.gains))
+        for people, x, kept in zip(rows, weights, matters, strict=True):
+            people.append((own.items[kept], x[kept]))
     is_used = [any(len(items) for items, _ in people) for people in rows]
     features: Features = {}
     for score, names in ((scorer.infer, NETWORK_ROWS), (scorer.project, TASTE_ROWS)):
-        features |= {name: compress(score(rows[n])) for name, n in names.items() if is_used[n]}
+        # All the rows in one call, which reads the model's arrays once.
+        if used := {name: rows[n] for name, n in names.items() if is_used[n]}:
+            scores = compress(score([*chain(*used.values())]))
+            features |= zip(used, np.split(scores, len(used)), strict=True)
     if is_used[DISLIKE_ROW]:
         features["dislikes"] = -compress(scorer.infer(rows[DISLIKE_ROW]))
     return features
@@ -86,10 +90,10 @@ def _consult_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> F
 
 def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
     """Return the cosine of each item's categories and those of the person's evidence."""
-    values = np.zeros(len(catalogue))
-    values[evidence.items] = evidence.values * (1 + np.exp(evidence.ages / -RECENT))
-    profile = catalogue.sum_by_category(values * catalogue.category_weights)
-    profile /= max(np.linalg.norm(profile), 0.5)
+    values = evidence.values * (1 + np.exp(evidence.ages / -RECENT))
+    values *= catalogue.category_weights[evidence.items]
+    profile = catalogue.sum_by_category(evidence.items, values)
+    profile = profile / max(np.linalg.norm(profile), 0.5)
     totals = np.bincount(
         catalogue.member_items, profile[catalogue.member_categories], len(catalogue)
     )
