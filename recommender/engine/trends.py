@@ -10,7 +10,7 @@ accidents.
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, map_in_threads
 from recommender.engine.data.history import Kind, is_disliked, is_had, is_liked
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.popularity import score_popularity, to_log_popularity
@@ -21,7 +21,7 @@ from recommender.engine.softmax import fit_softmax
 # Spans of time are shares of the site's rows, as `EventLog.count_newer` counts them.
 HALF_LIVES = (0.1, 0.025, 0.006)
 HORIZON = 0.05  # what a forecast is for
-MOMENTS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4)  # from which past forecasts are made
+MOMENTS = [n / 40 for n in range(1, 17)]  # from which past forecasts are made
 LIFT_PRIOR = 3  # people's worth of belief that an item has not changed
 # For log popularity, and the lift at each half-life.
 DEFAULT_WEIGHTS = np.array([1, 1, 1, 0.5])
@@ -56,10 +56,13 @@ def measure_repeat_rates(log: EventLog) -> Array:
 
 
 def _fit(timeline: "_Timeline") -> Array:
-    features = np.array([timeline.describe(moment) for moment in MOMENTS])
+    features = np.array([*map_in_threads(timeline.describe, MOMENTS)])
     is_known = features[..., 0] != 0
     likes = np.array([timeline.count_next_likes(moment) for moment in MOMENTS]) * is_known
     offsets = np.where(is_known, 0, -100).astype(np.float32)
+    if not is_known.any():
+        return DEFAULT_WEIGHTS
+    features, likes, offsets = (x[:, is_known.any(axis=0)] for x in (features, likes, offsets))
     return fit_softmax(features, likes, offsets, DEFAULT_WEIGHTS, LOWEST_WEIGHTS, PRIOR_STRENGTH)
 
 

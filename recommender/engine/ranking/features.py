@@ -6,7 +6,6 @@ newer than the model, and for all items if it is left out.
 """
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -79,10 +78,7 @@ def _consult_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> F
     is_used = [any(len(items) for items, _ in people) for people in rows]
     features: Features = {}
     for score, names in ((scorer.infer, NETWORK_ROWS), (scorer.project, TASTE_ROWS)):
-        # All the rows in one call, which reads the model's arrays once.
-        if used := {name: rows[n] for name, n in names.items() if is_used[n]}:
-            scores = compress(score([*chain(*used.values())]))
-            features |= zip(used, np.split(scores, len(used)), strict=True)
+        features |= {name: compress(score(rows[n])) for name, n in names.items() if is_used[n]}
     if is_used[DISLIKE_ROW]:
         features["dislikes"] = -compress(scorer.infer(rows[DISLIKE_ROW]))
     return features
