@@ -143,8 +143,8 @@ class RatingAdmin(PairAdmin):
 class EventAdmin(PairAdmin):
     """A log, so it cannot be edited. The permissions are those for ratings."""
 
-    list_display = ["item", "rater", "type", "when", "order", "quantity", "price", "is_returned"]
-    fields = ["item", "rater", "type", "when", "order", "quantity", "price", "is_returned", "list"]
+    list_display = ["item", "rater", "type", "when", "order", "quantity", "price", "is_cancelled"]
+    fields = ["item", "rater", "type", "when", "order", "quantity", "price", "is_cancelled", "list"]
     list_filter = ["type"]
 
     def has_view_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:

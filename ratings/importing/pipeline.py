@@ -121,7 +121,7 @@ def _import_rated(
         items,
         report,
         declared,
-        counted_as="events" if has_events(table) else "ratings",
+        counted_as="events" if has_events(table) and "rating" not in table.positions else "ratings",
     )
     if str(given) != str(site):
         report.notes.append(f"Ratings are converted from {given} to the site's {site}.")

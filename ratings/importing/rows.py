@@ -13,7 +13,6 @@ from ratings.importing.formats.cells import (
     TimeReader,
     read_list,
     read_number,
-    read_optional_id,
     read_truth,
     read_year,
 )
@@ -113,7 +112,7 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
     In a file with orders, a row's user may be blank, for a guest.
     """
     user, item = table.positions.get("user"), table.positions["item"]
-    read_user = read_optional_id if "order" in table.positions else check_id
+    read_user = _read_customer if "order" in table.positions else check_id
     rating, timestamp = table.positions.get("rating"), table.positions.get("timestamp")
     if rating is None:
         _refuse_unread_ratings(table)
@@ -143,6 +142,11 @@ def rating_parser(table: Table, declared: Scale, site: Scale) -> Callable[[list[
         )
 
     return parse
+
+
+def _read_customer(text: str, what: str) -> str:
+    """A guest is blank, or a database's word for that. "NA" may be someone's id."""
+    return "" if text.strip() in ("", "NULL", r"\N") else check_id(text, what)
 
 
 def _read_first_scale(table: Table) -> str:

@@ -42,9 +42,9 @@ class Migration(migrations.Migration):
                 ("price", models.FloatField(blank=True, help_text="Of one unit.", null=True)),
                 ("list", models.CharField(blank=True, help_text="That led to it.", max_length=200)),
                 (
-                    "is_returned",
+                    "is_cancelled",
                     models.BooleanField(
-                        default=False, editable=False, verbose_name="returned in full"
+                        default=False, editable=False, verbose_name="cancelled by a return"
                     ),
                 ),
                 (

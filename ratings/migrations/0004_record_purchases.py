@@ -1,7 +1,7 @@
 from django.db import migrations
 
 RECORD_PURCHASES = """
-    INSERT INTO ratings_event (rater_id, item_id, type, "timestamp", "order", list, is_returned)
+    INSERT INTO ratings_event (rater_id, item_id, type, "timestamp", "order", list, is_cancelled)
     SELECT rater_id, item_id, 'purchase', "timestamp", '', '', false
     FROM ratings_rating WHERE value IS NULL ORDER BY id
 """

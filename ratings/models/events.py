@@ -22,8 +22,8 @@ class EventType(models.TextChoices):
 
 class EventQuerySet(models.QuerySet["Event"]):
     def standing(self) -> Self:
-        """What shows someone's interest: all but returns, and the purchases that they cancel."""
-        return self.filter(is_returned=False).exclude(type=EventType.RETURN)
+        """What shows someone's interest: all but returns, and what they cancel."""
+        return self.filter(is_cancelled=False).exclude(type=EventType.RETURN)
 
 
 class Event(models.Model):
@@ -43,7 +43,7 @@ class Event(models.Model):
     quantity = models.FloatField(null=True, blank=True)
     price = models.FloatField(null=True, blank=True, help_text="Of one unit.")
     list = models.CharField(max_length=MAX_ID_LENGTH, blank=True, help_text="That led to it.")
-    is_returned = models.BooleanField("returned in full", default=False, editable=False)
+    is_cancelled = models.BooleanField("cancelled by a return", default=False, editable=False)
 
     objects = EventQuerySet.as_manager()
 

@@ -60,7 +60,7 @@ _SAME_PAIR = "stored.item_id = new.item_id AND coalesce(stored.rater_id, 0) = ne
 _SAME_TIME = f'coalesce(stored."timestamp", {UNDATED}) = coalesce(new."timestamp", {UNDATED})'
 _COUNT = """
     SELECT count(*), coalesce(sum(copies), 0), count(*) FILTER (WHERE "order" <> ''),
-        count(*) FILTER (WHERE type IN ('purchase', 'return'))
+        count(*) FILTER (WHERE type = 'purchase')
     FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
 """
 # A purchase that is known only by its time, as `export_ratings` gives it, is the same as one of
@@ -75,7 +75,7 @@ _DROP_PLAINER = f"""
 """
 _INSERT = f"""
     INSERT INTO ratings_event
-        (rater_id, item_id, type, "timestamp", "order", quantity, price, list, is_returned)
+        (rater_id, item_id, type, "timestamp", "order", quantity, price, list, is_cancelled)
     SELECT nullif(rater_key, 0), item_id, type, "timestamp", "order", quantity, price, list, false
     FROM {_KEYED}
     WHERE type <> 'purchase' OR "order" <> '' OR quantity IS NOT NULL OR NOT EXISTS (
@@ -95,10 +95,20 @@ _CORRECT = f"""
         AND (new.quantity <> coalesce(stored.quantity, -1e300)
             OR new.price <> coalesce(stored.price, -1e300))
 """
+# A return that named only its order, and arrived before the purchase, was taken for a guest's.
+_EARLY_RETURNS = f"""
+    SELECT guests.id, rater_key FROM {_KEYED} CROSS JOIN ratings_event AS guests
+    WHERE new.type = 'purchase' AND rater_key <> 0 AND guests.item_id = new.item_id
+        AND coalesce(guests.rater_id, 0) = 0 AND guests.type = 'return'
+        AND guests."order" = new."order" AND NOT EXISTS (
+            SELECT 1 FROM ratings_event AS stored
+            WHERE {_SAME_PAIR} AND stored.type = 'return' AND stored."order" = new."order"
+        )
+"""
 _BOUGHT = f"SELECT DISTINCT rater_key, item_id FROM {_KEYED} WHERE type = 'purchase'"
 _RETURNED = f"""
     SELECT DISTINCT rater_key, item_id FROM {_KEYED}
-    WHERE type IN ('purchase', 'return') AND EXISTS (
+    WHERE EXISTS (
         SELECT 1 FROM ratings_event AS stored WHERE {_SAME_PAIR} AND stored.type = 'return'
             AND (new.rater_key <> 0 OR stored."order" = new."order")
     )
@@ -121,13 +131,15 @@ class EventBatch(Batch):
 
     def store(self) -> Counts:
         """An event that is already stored takes the new quantity and price, if they are given."""
-        ((distinct, total, ordered, trades),) = self.fetch(_COUNT)
+        ((distinct, total, ordered, purchases),) = self.fetch(_COUNT)
         replaced = self.change(_DROP_PLAINER) if ordered else 0
         inserted = self.change(_INSERT)
         corrected = self.change(_CORRECT) if inserted < distinct else 0
-        if trades:
+        if purchases:
             self.change(show_as_ratings(_BOUGHT))
-            settle(self.fetch(_RETURNED))
+            for key, rater_id in self.fetch(_EARLY_RETURNS) if ordered else ():
+                Event.objects.filter(pk=key).update(rater=rater_id)
+        settle(self.fetch(_RETURNED))
         created = max(inserted - replaced, 0)
         return Counts(created, inserted - created + corrected, int(total) - inserted - corrected)
 

@@ -4,6 +4,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.decorators import method_decorator
@@ -26,8 +27,15 @@ class StepInline(admin.TabularInline):
 class TrainingRunAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "status", "engine", "started_at", "rating_count", "ndcg", "error"]
     list_filter = ["status", "engine"]
-    exclude = ["revision", "tuned_on"]
+    exclude = ["revision", "tuned_on", "blend"]
+    readonly_fields = ["weights"]
     inlines = [StepInline]
+
+    @admin.display(description="blend")
+    def weights(self, run: TrainingRun) -> str:
+        new, with_repeats = (run.blend.get(name, {}) for name in ("new", "with_repeats"))
+        rows = [(name, weight, with_repeats[name]) for name, weight in new.items()]
+        return render_to_string("admin/recommender/_blend.html", {"rows": sorted(rows)})
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view

@@ -22,6 +22,7 @@ class Weights:
     like_probability: float = 0.6  # its logarithm
     # The item.
     popularity: float = 0.12
+    popularity_if_new: float = 0.3  # the same, over the root of how much evidence there is
     trend: float = 0.3
     youth: float = 0
     repeat_rate: float = 0  # how often its buyers buy it again
@@ -40,7 +41,7 @@ class Weights:
     def for_newcomer(self) -> "Weights":
         """For someone of whom the networks know nothing: favourite categories, then the trend."""
         item = {"popularity": 0.2, "trend": 0.2, "youth": 0, "repeat_rate": 0}
-        return replace(self, categories=2, like_probability=0, **item)
+        return replace(self, categories=2, like_probability=0, popularity_if_new=0, **item)
 
 
 FEATURES = [field.name for field in fields(Weights)]
@@ -60,5 +61,12 @@ class Blend:
 
 # Items are alike whatever is in fashion, and whatever the site's people do next.
 SIMILARITY = Blend(
-    Weights(networks_all=1, tastes_all=0.3, categories=0.5, popularity=0.05, trend=0)
+    Weights(
+        networks_all=1,
+        tastes_all=0.3,
+        categories=0.5,
+        popularity=0.05,
+        popularity_if_new=0,
+        trend=0,
+    )
 )

@@ -91,6 +91,7 @@ class ModelFitter:
             self.mapping,
             stars=self.stars,
             trends=learn_trends(self.log),
+            newest_time=float(np.fmax.reduce(self.log.times, initial=-np.inf)),
             repeat_rates=measure_repeat_rates(self.log),
         )
 

@@ -1,5 +1,6 @@
 """Everything that training learns and that ranking needs."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -35,6 +36,7 @@ class Model:
     stars: StarModel | None = None
     trends: Trends | None = None
     repeat_rates: Array | None = None
+    newest_time: float = -math.inf  # of the rows that it was learned from
     blend: Blend = field(default_factory=Blend)
     trusted: bool = True  # if not, lists leave the networks out
     # For choosing what to ask a new person about:

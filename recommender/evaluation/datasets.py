@@ -18,7 +18,7 @@ from ratings.writing.catalogue import ItemRecord
 from ratings.writing.events import EventRow, add_up_events
 from ratings.writing.incoming import to_event
 from ratings.writing.merging import pick_winners
-from ratings.writing.purchases import Trade, find_returned
+from ratings.writing.purchases import Act, find_cancelled
 from recommender.engine.arrays import Array
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
@@ -96,14 +96,16 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
 
 def _list_standing(rows: Iterable[EventRow]) -> list[EventRow]:
     """Return the events that `Event.objects.standing` would give if these were stored."""
-    by_pair, standing = defaultdict(list), []
+    by_pair, standing, rows = defaultdict(list), [], list(rows)
+    buyers = {(e.item, e.order): e.user for e in rows if e.type == EventType.PURCHASE and e.order}
+    for n, event in enumerate(rows):
+        if event.type == EventType.RETURN and not event.user:
+            rows[n] = event._replace(user=buyers.get((event.item, event.order), ""))
     for event in add_up_events(rows):
         by_pair[event.user, event.item].append(event)
     for (user, _), events in by_pair.items():
-        trades = [e for e in events if e.type in (EventType.PURCHASE, EventType.RETURN)]
-        returned = find_returned([Trade(*event[2:6]) for event in trades], by_guests=not user)
-        standing += [e for n, e in enumerate(trades) if e.type in KINDS and n not in returned]
-        standing += [e for e in events if e.type not in (EventType.PURCHASE, EventType.RETURN)]
+        cancelled = find_cancelled([Act(*event[2:6]) for event in events], by_guests=not user)
+        standing += [e for n, e in enumerate(events) if e.type in KINDS and n not in cancelled]
     return standing
 
 

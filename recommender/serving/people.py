@@ -24,7 +24,7 @@ MAX_EVENTS = {"purchase": 2000, "cart": 100, "save": 200, "view": 100}
 _EVENTS = f"""
     SELECT * FROM (
         SELECT rater_id, {{kind:d}}, item_id, "timestamp", "order" FROM ratings_event
-        WHERE rater_id {{which}} AND type = '{{type}}' AND NOT is_returned
+        WHERE rater_id {{which}} AND type = '{{type}}' AND NOT is_cancelled
         ORDER BY rater_id DESC, type DESC, coalesce("timestamp", {UNDATED}) DESC {{limit}}
     ) AS newest
 """

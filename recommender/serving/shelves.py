@@ -25,7 +25,7 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     snapshot = current_snapshot()
     catalogue, evidence = snapshot.catalogue, gather_evidence(person.to_history(snapshot))
     if len(evidence.items):
-        counts = catalogue.sum_by_category(evidence.items, evidence.values)
+        counts = catalogue.sum_by_category(evidence.items, evidence.opinions)
     else:
         liked = np.flatnonzero(snapshot.model.popularity > 0)
         counts = catalogue.sum_by_category(liked, snapshot.model.popularity[liked])

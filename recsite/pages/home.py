@@ -27,9 +27,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     picks, *shelves, new = viewer.show_lists(*lists, newcomers)
     context = {
         "picks": picks,
-        "is_personal": any(
-            card.because or card.source not in ("popular", "trending") for card in picks
-        ),
+        "is_personal": any(card.source not in ("popular", "trending") for card in picks),
         "has_trends": any(card.source == "trending" for card in picks),
         "has_ratings": bool(person.ratings),
         "shelves": zip(map(categories.get, category_ids), shelves, strict=True),

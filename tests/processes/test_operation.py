@@ -32,7 +32,7 @@ group.permissions.add(Permission.objects.get(codename="change_item"))
 user = User.objects.create_user("editor", password="correct horse")
 user.groups.add(group)
 Rater.objects.of(user).dismissals.create(item=Item.objects.first())
-Event.objects.create(item=Item.objects.first(), type="purchase", order="1", is_returned=True)
+Event.objects.create(item=Item.objects.first(), type="purchase", order="1", is_cancelled=True)
 Scale(step=0.5).save(); SiteOptions(name="Club").save(); Publication(interval=9).save()
 """
 DESCRIBE = """

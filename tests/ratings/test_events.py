@@ -1,8 +1,10 @@
 """Storing events: repeats, orders, guests and returns."""
 
 import random
+import re
 
 import pytest
+from django.db import connection
 
 from ratings.models import Event, Item, Rater, Rating, Revision
 from ratings.writing import staging
@@ -10,6 +12,7 @@ from ratings.writing.counts import Counts
 from ratings.writing.erasure import erase_raters
 from ratings.writing.events import EventRow, erase_events, prune_views, read_rows
 from ratings.writing.opinions import erase_ratings, link_account, replace_rating, store_ratings
+from recommender.queries import fetch
 from tests.records import stored, stored_events
 
 pytestmark = pytest.mark.django_db
@@ -109,6 +112,7 @@ RETURNS = {
     "in parts": ([buy(1, "a", 0.3), send_back(2, "c", 0.1), send_back(3, "d", 0.2)], []),
     "across orders": ([buy(1, "a", 2), buy(2, "b", 2), buy(3, "c", 2), send_back(4, "d", 5)], [1]),
     "with no quantity": ([buy(1, "a", 12), send_back(2)], []),
+    "on the same day": ([buy(86_400 + 500), send_back(86_400)], []),
     "undated": ([buy(1), send_back(None)], []),
     "by someone else": ([buy(1), send_back(2, user="v")], [1]),
     "by a guest": ([buy(1, "a", user=""), buy(2, "b", user=""), send_back(3, "a", user="")], [2]),
@@ -130,6 +134,20 @@ def test_a_return_that_names_only_its_order_finds_the_buyer():
     store_ratings([send_back(2, "a", user=""), buy(1, "a")])
     assert store_ratings([send_back(2, "a", user="")]) == Counts(unchanged=1)
     assert (list_standing(), stored()) == ([], set())
+
+
+def test_a_return_that_names_only_its_order_waits_for_the_purchase():
+    for row in (send_back(2, "a", user=""), buy(1, "a"), send_back(2, "a", user="")):
+        store_ratings([row])
+    assert (stored_events(), stored()) == ([buy(1, "a"), send_back(2, "a")], set())
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_return_cancels_the_interest_that_led_to_the_purchase(step):
+    carts = [EventRow("u", "tea", "cart", time) for time in (1, 4)]
+    for row in [*carts, buy(2), send_back(3)][::step]:
+        store_ratings([row])
+    assert list_standing() == [4]
 
 
 def test_a_return_leaves_a_rating_alone():
@@ -180,3 +198,29 @@ def test_only_old_views_are_pruned():
     store_ratings([*kept, *(EventRow("u", "tea", "view", time) for time in (1, 2, 3))])
     prune_views(before=5)
     assert stored_events() == kept
+
+
+def test_on_sqlite_no_write_reads_the_whole_log():
+    """Its plans do not depend on the data, so a small log shows what a large one would get."""
+    steps = []
+
+    def explain(execute, sql, params, many, context):
+        if (
+            "ratings_event" in sql
+            and sql.lstrip()[:7] != "EXPLAIN"
+            and connection.vendor == "sqlite"
+        ):
+            steps.extend(row[-1] for row in fetch(f"EXPLAIN QUERY PLAN {sql}", params or ()))
+        return execute(sql, params, many, context)
+
+    rows = [buy(n, str(n), 1, user=f"u{n}") for n in range(400)]
+    with connection.execute_wrapper(explain):
+        for batch in (rows, rows, [row._replace(type="return") for row in rows]):
+            store_ratings(batch)
+    reads = [
+        step
+        for step in steps
+        if re.match(r"\w+ (ratings_event|event|stored|guests|sold) ", f"{step} ")
+    ]
+    assert not [step for step in reads if step.startswith("SCAN") or "AUTOMATIC" in step]
+    assert not list_standing() and (reads or connection.vendor != "sqlite")

@@ -26,6 +26,12 @@ def test_a_row_with_an_order_and_no_user_is_a_guests(manage, write):
     assert (Event.objects.filter(rater=None, order="2").count(), Rater.objects.count()) == (2, 1)
 
 
+def test_a_databases_word_for_nothing_is_no_order_and_no_user(manage, write):
+    manage("import_ratings", write("user,item,time,order\nu,a,1,NULL\nu,a,2,NA\nNULL,a,3,9\n"))
+    assert {(row.user, row.order) for row in stored_events()} == {("u", ""), ("", "9")}
+    assert Event.objects.count() == 3
+
+
 def test_a_file_of_guests_orders_needs_no_user_column(manage, write):
     manage("import_ratings", write("order,item\n1,tea\n"))
     assert stored_events() == [EventRow("", "tea", "purchase", order="1")]

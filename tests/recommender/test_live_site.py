@@ -11,6 +11,7 @@ from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
 from recommender.engine.data.history import Kind
 from recommender.engine.ranking.filters import Query
+from recommender.engine.settings import ENGINES
 from recommender.serving import people
 from recommender.serving.lists import explain_item, list_popular, list_similar, recommend
 from recommender.serving.people import Person
@@ -19,7 +20,7 @@ from recommender.training.inputs import read_items, read_log
 from recommender.training.runs import train
 from recsite.demo.loading import load_demo
 from tests import shop
-from tests.club import ids, key
+from tests.club import ids, key, person
 
 pytestmark = pytest.mark.django_db
 WITH_REPEATS = Query(include_seen=True)
@@ -103,6 +104,37 @@ def test_a_sign_of_interest_never_counts_as_seen(open_shop, type_, source):
     assert {r.item.external_id: r.source for r in offer(query=Query(30))}["saw3"] == source
 
 
+def test_an_old_cart_no_longer_lifts_its_item(open_shop):
+    do("cart", "saw3", day=-400)
+    assert "saved" not in {r.source for r in offer(query=Query(99))}
+
+
+def test_putting_something_in_the_cart_again_brings_it_forward(open_shop):
+    for item in ("tea1", "tea2", "tea3"):
+        do("purchase", item)
+    last = ids(offer(query=WITH_REPEATS))[2]
+    do("cart", last, day=1)
+    assert ids(offer(query=WITH_REPEATS))[0] == last
+
+
+def test_a_view_of_something_dismissed_is_no_evidence(open_shop):
+    do("view", "saw3")
+    Rater.objects.get(external_id="visitor").dismissals.create(item_id=key("saw3"))
+    assert not any(result.because for result in offer())
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_no_item_is_its_own_reason(rated, engine):
+    train(engine)
+    results = offer("member0", Query(99, include_seen=True))
+    assert not any(reason.item == r.item for r in results for reason in r.because)
+
+
+def test_a_lukewarm_rating_makes_no_category_a_favourite(rated):
+    assert "category" not in {r.source for r in recommend(person(horror0=3), Query(99)).results}
+    assert find_strongest_categories(person(horror0=3), 3) == []
+
+
 def test_a_view_counts_for_less_than_a_purchase(open_shop):
     do("purchase", "tea1")
     do("view", "saw3", day=1)
@@ -112,6 +144,7 @@ def test_a_view_counts_for_less_than_a_purchase(open_shop):
 
 def test_a_returned_purchase_leaves_no_trace_in_a_list(open_shop):
     before = offer()
+    do("cart", "tea1", day=-1)
     do("purchase", "tea1", order="1")
     do("return", "tea1", day=1, order="1")
     assert offer() == before
@@ -202,26 +235,26 @@ class TestTheDemo:
 
     def test_a_lukewarm_rating_does_not_lead_for_being_the_newest(self):
         lukewarm = self.find("The Conjuring")
-        person = self.rate([*((self.find(title), 5) for title in self.LOVED), (lukewarm, 3)])
-        results = recommend(person, Query()).results
+        member = self.rate([*((self.find(title), 5) for title in self.LOVED), (lukewarm, 3)])
+        results = recommend(member, Query()).results
         assert not {result.item.pk for result in results} & set(self.list_horror())
-        everything = recommend(person, Query(limit=400)).results
+        everything = recommend(member, Query(limit=400)).results
         assert lukewarm not in {r.item.pk for result in everything for r in result.because}
 
     def test_a_category_drops_after_six_dislikes(self):
         liked, *hated = self.list_horror()[:7]
-        person = self.rate([(self.find("Titanic"), 5), (liked, 5), *((item, 1) for item in hated)])
+        member = self.rate([(self.find("Titanic"), 5), (liked, 5), *((item, 1) for item in hated)])
         horror = Category.objects.ids_of(["Horror"])
-        assert horror[0] not in find_strongest_categories(person, 20)
+        assert horror[0] not in find_strongest_categories(member, 20)
         assert all(
-            r.prediction.rating >= 2.8 for r in fill_shelf(person, Query(category_ids=horror))
+            r.prediction.rating >= 2.8 for r in fill_shelf(member, Query(category_ids=horror))
         )
 
     def test_a_dislike_is_named_only_against_what_resembles_it(self):
         saw = self.find("Saw")
-        person = self.rate([(self.find("Titanic"), 5), (saw, 1)])
+        member = self.rate([(self.find("Titanic"), 5), (saw, 1)])
         items = Item.objects.values_list("pk", flat=True)
-        against = {item for item in items if explain_item(person, item)[1]}
+        against = {item for item in items if explain_item(member, item)[1]}
         assert self.find("Les Mis") not in against
         tense = items.filter(categories__name__in=["Horror", "Thriller", "Mystery", "Crime"])
         assert len(against & set(tense)) >= max(0.9 * len(against), 5)

@@ -62,7 +62,7 @@ def read_amount(text: str, what: str) -> float | None:
 
 
 def read_optional_id(text: str, what: str) -> str:
-    return check_id(text, what) if text.strip() else ""
+    return "" if is_missing(text) else check_id(text, what)
 
 
 def read_year(text: str) -> int | None:

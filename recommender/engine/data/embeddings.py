@@ -5,6 +5,7 @@ from scipy import linalg
 from scipy.sparse import sparray
 
 from recommender.engine.arrays import Array
+from recommender.engine.data.history import KIND_WEIGHTS
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.data.privacy import MIN_PEOPLE, PEOPLE_PER_TASTE
 
@@ -27,12 +28,14 @@ def _count_contributors(matrix: RatingMatrix) -> Array:
     Each rater adds their other ratings, a vector of length c = √(how many). So if the rest have
     rated little else, an item's tastes are those of one long history.
     """
-    others = np.bincount(matrix.users, matrix.has_enough_raters[matrix.items])[matrix.users] - 1
-    lengths = np.sqrt(others.clip(0))
+    weights = KIND_WEIGHTS[matrix.kinds]
+    squared = weights**2 * matrix.has_enough_raters[matrix.items]
+    others = np.bincount(matrix.users, squared)[matrix.users] - weights**2
+    lengths = weights * np.sqrt(others.clip(0))
     total, squares = (
         np.bincount(matrix.items, x, matrix.item_count) for x in (lengths, lengths**2)
     )
-    return total**2 / squares.clip(1)
+    return total**2 / squares.clip(1e-3)
 
 
 def learn_audiences(matrix: RatingMatrix) -> Array:

@@ -32,6 +32,11 @@ class Evidence(NamedTuple):
     kinds: Array
     is_keen: Array  # a like, a purchase or a sign of interest, so fit to be a reason
 
+    @property
+    def opinions(self) -> Array:
+        """The values, with 0 for a lukewarm rating."""
+        return np.where(self.is_keen, self.values, self.values.clip(max=0))
+
     def weigh(self) -> Array:
         """Return (3, items) weights: of the recent, of all, and of the dislikes.
 
@@ -61,7 +66,7 @@ def gather_evidence(history: History) -> Evidence:
         others = events.select(~is_had(events.kinds))
         if len(others.items):
             others = others.select(pick_most_telling(others.items, others.kinds))
-            others = others.select(~np.isin(others.items, items))
+            others = others.select(~np.isin(others.items, np.append(items, history.dismissed)))
             items, times, kinds = map(np.append, (items, times, kinds), others)
             values = np.append(values, KIND_WEIGHTS[others.kinds])
             is_keen = np.append(is_keen, np.ones(len(others.items), bool))

@@ -40,6 +40,8 @@ def compute_features(
         features["repeat_rate"] = model.repeat_rates[None]
     if not any(len(own.items) for own in evidence):
         return features
+    doubts = np.array([[max(own.values.clip(0).sum(), 1) ** -0.5] for own in evidence], np.float32)
+    features["popularity_if_new"] = doubts * model.log_popularity
     if len(catalogue.category_ids):
         features["categories"] = np.array([_compare_categories(catalogue, own) for own in evidence])
     if isinstance(model.scorer, GaussianScorer):
@@ -47,7 +49,7 @@ def compute_features(
     if model.stars:
         chances = np.log(model.stars.estimate_like_probabilities(histories))
         features["like_probability"] = chances[:, :-1] - chances[:, -1:]  # an unknown item's
-    features |= describe_interest(histories, len(catalogue))
+    features |= describe_interest(histories, len(catalogue), model.newest_time)
     if with_repeats:
         features |= describe_purchases(histories, len(catalogue))
     return features
@@ -86,7 +88,7 @@ def _consult_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> F
 
 def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
     """Return the cosine of each item's categories and those of the person's evidence."""
-    values = evidence.values * (1 + np.exp(evidence.ages / -RECENT))
+    values = evidence.opinions * (1 + np.exp(evidence.ages / -RECENT))
     values *= catalogue.category_weights[evidence.items]
     profile = catalogue.sum_by_category(evidence.items, values)
     profile = profile / max(np.linalg.norm(profile), 0.5)

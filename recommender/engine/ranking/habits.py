@@ -1,6 +1,7 @@
 """Features of what a person did with the very item that is scored. Each is (people, items)."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,14 +9,18 @@ from recommender.engine.arrays import Array
 from recommender.engine.data.history import History, Kind, is_disliked, is_had
 
 ORDER_DECAY = 0.8  # what a purchase keeps of its weight with each later order
-INTEREST_SCALE = 20  # later events that it takes for a view or a save to decay to 1/e
+VIEW_HALF_LIFE, SAVE_HALF_LIFE = 3, 14  # days
+INTEREST_SCALE = 20  # later signs of interest that it takes for one to decay to 1/e
 DAY = 86_400
 
 Described = tuple[Array, dict[str, Array | float]]  # items, and each feature's values for them
 
 
-def describe_interest(histories: Sequence[History], item_count: int) -> dict[str, Array]:
-    return _tabulate(_describe_interest, histories, item_count)
+def describe_interest(
+    histories: Sequence[History], item_count: int, newest_time: float
+) -> dict[str, Array]:
+    """Age is counted up to the site's newest time, or the person's own if that is later."""
+    return _tabulate(partial(_describe_interest, newest_time=newest_time), histories, item_count)
 
 
 def describe_purchases(histories: Sequence[History], item_count: int) -> dict[str, Array]:
@@ -36,16 +41,21 @@ def _tabulate(
     return features
 
 
-def _describe_interest(history: History) -> Described | None:
-    """Views, saves and carts of the items that the person has not gone on to rate or buy."""
-    events = history.events
-    is_open = ~is_had(events.kinds)
-    if not is_open.any():
+def _describe_interest(history: History, newest_time: float) -> Described | None:
+    """Views, saves and carts since the person last rated or bought the item, fading with age."""
+    events = history.events.select(~is_had(history.events.kinds))
+    if not len(events.items):
         return None
-    is_open &= ~np.isin(events.items, history.items)
-    weights = np.exp(np.arange(len(is_open))[::-1] / -INTEREST_SCALE)[is_open]
-    items, which = np.unique(events.items[is_open], return_inverse=True)
-    is_view = events.kinds[is_open] == Kind.VIEW
+    had_at = dict(zip(history.items.tolist(), history.times.tolist(), strict=True))
+    is_open = [
+        item not in had_at or time > had_at[item]
+        for item, time in zip(events.items.tolist(), events.times.tolist(), strict=True)
+    ]
+    now = np.fmax.reduce(np.append(history.times, events.times), initial=newest_time)
+    days, is_view = np.nan_to_num(now - events.times) / DAY, events.kinds == Kind.VIEW
+    weights = 0.5 ** (days / np.where(is_view, VIEW_HALF_LIFE, SAVE_HALF_LIFE))
+    weights *= np.exp(np.arange(len(days))[::-1] / -INTEREST_SCALE) * is_open
+    items, which = np.unique(events.items, return_inverse=True)
     return items, {
         "viewed": np.log1p(np.bincount(which, weights * is_view)),
         "saved": np.log1p(np.bincount(which, weights * ~is_view)),

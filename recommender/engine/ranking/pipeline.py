@@ -52,7 +52,8 @@ def rank(
         items, lengths = order_items(totals, eligible, query.end)
         sources = name_sources(model, scores, items)
         if answered is not None:
-            sources[np.take_along_axis(answered, items, axis=1)] = "network"
+            is_general = np.isin(sources, ["trending", "category", "popular"])
+            sources[np.take_along_axis(answered, items, axis=1) & is_general] = "network"
         logs = np.take_along_axis(totals, items, axis=1).astype(float)
         rows = zip(items, np.exp(logs - logs[:, :1]), sources.tolist(), lengths, strict=True)
         return [Ranking(i[:n], x[:n], why[:n]).skip(query.offset) for i, x, why, n in rows]
@@ -70,7 +71,7 @@ def explain(
     """Return, for each place of each list, the person's items that the networks drew it from."""
     explained = []
     for history, (items, _, sources) in zip(histories, rankings, strict=True):
-        places = [n for n, source in enumerate(sources) if source in ("network", "trending")]
+        places = [n for n, source in enumerate(sources) if source == "network"]
         found = dict(zip(places, find_reasons(model, history, items[places]), strict=True))
         explained.append([found.get(place, []) for place in range(len(items))])
     return explained

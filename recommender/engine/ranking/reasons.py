@@ -15,9 +15,9 @@ from recommender.engine.ranking.scores import choose_weights
 
 MAX_REASONS = 3
 MIN_REASON = 0.2  # as a share of the strongest; anything less is more noise than explanation
-# A score has a small term for nearly every pair of items. A pair is named only if it has a link
-# of this share of the evidence's strongest, or tastes with this cosine.
-MIN_LINK = 0.25
+# A score has a small term for nearly every pair of items. A pair is named only if its links are
+# this share of the two items' strongest, or its tastes have this cosine.
+MIN_LINK = 0.2
 MIN_LIKENESS = 0.5
 
 
@@ -51,6 +51,7 @@ def find_reasons(
         changes = model.scorer.explain(known, items[is_known])
         effects[np.ix_(is_known, rated)] = -changes if against else changes
     effects *= evidence.values < 0 if against else evidence.is_keen
+    effects *= items[:, None] != evidence.items
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
     amounts = np.take_along_axis(effects, best, axis=1)
     amounts *= amounts >= MIN_REASON * amounts[:, :1].clip(0)
@@ -79,9 +80,19 @@ def _share_out(
         sums = terms @ own.T
         rates = compress(sums) / sums.clip(1e-9) * [getattr(weights, name) for name in rows]
         effects += terms * (rates @ own)
-    lengths = [np.linalg.norm(scorer.tastes[some], axis=1) for some in (items, sources)]
+    return effects * _find_ties(scorer, sources, items, links, tastes)
+
+
+def _find_ties(
+    scorer: GaussianScorer, sources: Array, items: Array, links: Array, tastes: Array
+) -> Array:
+    """Return (items, sources): whether each pair is close enough to be named."""
+    # A link must matter to both ends: an item that is all the rage has one from nearly every other.
+    back = scorer.look_up_links(items, sources).T.clip(0)
+    strongest = np.outer(*(scorer.weights[ends].max(axis=1) for ends in (items, sources)))
+    lengths = [np.linalg.norm(scorer.tastes[ends], axis=1) for ends in (items, sources)]
     is_alike = tastes > MIN_LIKENESS * np.outer(lengths[0] * scorer.gains[items], lengths[1])
-    return effects * ((links > MIN_LINK * scorer.weights[sources].max(axis=1)) | is_alike)
+    return is_alike | (links * back > MIN_LINK**2 * strongest)
 
 
 def _locate(items: Array, among: Array) -> Array:

@@ -25,7 +25,9 @@ PRIOR_STRENGTH = 8.0  # about how many lists' worth of belief there is in the de
 PADDING = -100  # the offset of a place that no item fills
 # Whatever predicts best, a like must never lower an item, and a dislike must. Nor may obscure
 # items lead once the evidence runs out.
-LOWEST = dict.fromkeys([*NETWORK_FEATURES, "categories", "trend", "viewed", "saved"], 0.0) | {
+LOWEST = dict.fromkeys(
+    [*NETWORK_FEATURES, "categories", "popularity_if_new", "trend", "viewed", "saved"], 0.0
+) | {
     "networks_all": 0.1,
     "dislikes": 0.1,
     "like_probability": 0.5,

@@ -54,9 +54,7 @@ class Command(SiteCommand):
         width = max((len(result.item.title) for result in results), default=0)
         for rank, result in enumerate(results, start=1):
             titles = "; ".join(reason.item.title for reason in result.because)
-            why = SOURCES[result.source].lower()
-            if titles:
-                why = f"{why}, and " * (result.source != "network") + f"because of {titles}"
+            why = f"because of {titles}" if titles else SOURCES[result.source].lower()
             stars = f"{result.prediction.rating:4.1f}★  " if result.prediction else ""
             self.stdout.write(f"{rank:3}  {result.item.title:{width}}  {stars}{why}")
 

@@ -29,5 +29,6 @@ class Command(SiteCommand):
         verb = "Published" if Publication.load().active == run else "Held back, by a roll-back,"
         return (
             f"{verb} model {run.pk} ({run.engine}): {run.networks.count():,} networks "
-            f"from {run.rating_count:,} ratings in {seconds:.1f} s.\n{run.describe_quality()}"
+            f"from {run.rating_count:,} ratings or purchases in {seconds:.1f} s.\n"
+            f"{run.describe_quality()}"
         )

@@ -137,4 +137,4 @@ class TestAMember:
     def test_cannot_return_someone_elses_order(self, member, owner):
         member("POST", "events/", {"item": "tea", "type": "return", "order": "1001"})
         assert Event.objects.get(type="return").rater == Rater.objects.of(owner)
-        assert not Event.objects.filter(is_returned=True).exists()
+        assert not Event.objects.filter(is_cancelled=True).exists()
