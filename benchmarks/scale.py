@@ -51,7 +51,8 @@ PAGES = [
     "admin/",
 ]
 PAGES += [
-    f"admin/ratings/{name}" for name in ("category/", "item/", "item/?q=77", "rater/", "rating/")
+    f"admin/ratings/{name}"
+    for name in ("category/", "item/", "item/?q=77", "rater/", "rating/", "event/")
 ]
 PAGES += [f"admin/recommender/storednetwork/{name}" for name in ("", "mapping/")]
 

@@ -21,7 +21,7 @@ INTEREST = (EventType.VIEW, EventType.SAVE, EventType.CART)
 _OF_PAIR = "event.item_id = pair.item_id AND coalesce(event.rater_id, 0) = pair.rater_key"
 _EVENTS = f"""
     SELECT rater_key, pair.item_id, event.id, is_cancelled, type, "timestamp", "order", quantity
-    FROM ({{pairs}}) AS pair CROSS JOIN ratings_event AS event
+    FROM ({{pairs}}) AS pair CROSS JOIN ratings_event AS event {{hint}}
     WHERE {_OF_PAIR} AND type = %s ORDER BY event.id
 """
 _DROP_UNBOUGHT = f"""
@@ -95,8 +95,8 @@ def settle(pairs: Iterable[Pair]) -> None:
         query = f"SELECT column1 AS rater_key, column2 AS item_id FROM (VALUES {values}) AS given"
         with connection.cursor() as cursor:
             events = []
-            for type_ in EventType.values:  # apart, or SQLite would not use the index
-                cursor.execute(_EVENTS.format(pairs=query), [type_])
+            for type_ in EventType.values:  # apart, so that each query is a look-up
+                cursor.execute(_EVENTS.format(pairs=query, hint=_hint_index()), [type_])
                 events += cursor.fetchall()
             _mark_cancelled(events)
             cursor.execute(_DROP_UNBOUGHT.format(pairs=query))
@@ -112,7 +112,7 @@ def show_as_ratings(pairs: str, may_go_back: bool = False) -> str:
     return f"""
         INSERT INTO ratings_rating AS rating (rater_id, item_id, "timestamp")
         SELECT rater_key, pair.item_id, max("timestamp")
-        FROM ({pairs}) AS pair CROSS JOIN ratings_event AS event
+        FROM ({pairs}) AS pair CROSS JOIN ratings_event AS event {_hint_index()}
         WHERE {_OF_PAIR} AND rater_key <> 0 AND type = 'purchase' AND NOT is_cancelled
         GROUP BY rater_key, pair.item_id ORDER BY rater_key, pair.item_id
         ON CONFLICT (rater_id, item_id) DO UPDATE SET "timestamp" = excluded."timestamp"
@@ -125,6 +125,11 @@ def record_plain_purchases() -> None:
     """Give an event to each rating with no value, for data from before there were events."""
     with connection.cursor() as cursor:
         cursor.execute(_RECORD_PLAIN)
+
+
+def _hint_index() -> str:
+    """Given hundreds of pairs, SQLite would rather index the whole log anew."""
+    return "INDEXED BY event_once" if connection.vendor == "sqlite" else ""
 
 
 def _mark_cancelled(rows: Iterable[Sequence]) -> None:

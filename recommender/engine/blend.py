@@ -39,9 +39,18 @@ class Weights:
     variety: float = -0.7
 
     def for_newcomer(self) -> "Weights":
-        """For someone of whom the networks know nothing: favourite categories, then the trend."""
-        item = {"popularity": 0.2, "trend": 0.2, "youth": 0, "repeat_rate": 0}
-        return replace(self, categories=2, like_probability=0, popularity_if_new=0, **item)
+        """For someone of whom the networks know nothing: habits, categories, and the forecast."""
+        return replace(
+            self,
+            purchases=1.5,
+            categories=2,
+            popularity=0.2,
+            trend=0.2,
+            like_probability=0,
+            popularity_if_new=0,
+            youth=0,
+            repeat_rate=0,
+        )
 
 
 FEATURES = [field.name for field in fields(Weights)]

@@ -16,6 +16,7 @@ from recommender.serving import people
 from recommender.serving.lists import explain_item, list_popular, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.shelves import fill_shelf, find_strongest_categories
+from recommender.serving.snapshot import current_snapshot
 from recommender.training.inputs import read_items, read_log
 from recommender.training.runs import train
 from recsite.demo.loading import load_demo
@@ -51,8 +52,11 @@ def test_the_popular_list_stays_that_of_all_time(open_shop):
 
 
 def test_similar_items_ignore_the_trend(open_shop):
-    similar = ids(list_similar(key("tea1"), Person(), Query(limit=5)).results)
-    assert all(id_.startswith("tea") for id_ in similar)
+    before = list_similar(key("tea1"), Person(), Query(99))
+    trends = current_snapshot().model.trends
+    trends.trend[:], trends.youth[:] = trends.trend[::-1].copy(), 1 - trends.youth
+    assert list_similar(key("tea1"), Person(), Query(99)) == before
+    assert offer()[0].item.external_id != shop.LAST_CRAZE
 
 
 def test_a_staple_leads_a_list_that_may_repeat(open_shop):
