@@ -14,6 +14,9 @@ T = TypeVar("T")
 
 SQLITE_VALUES = 5000  # in one statement
 
+_THOUGHT_SMALL = """
+    SELECT oid::regclass::text FROM pg_class WHERE oid = ANY(%s::regclass[]) AND reltuples < 1000
+"""
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'
 """
@@ -51,6 +54,18 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                         copy.write_row(row)
             count += len(batch)
     return count
+
+
+def refresh_statistics(tables: list[str]) -> None:
+    """Have PostgreSQL look again at the tables that it takes for nearly empty.
+
+    They may have filled up since. It would join them by nested loops, and take minutes a batch.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_THOUGHT_SMALL, [tables])
+            if small := [name for (name,) in cursor.fetchall()]:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(small)}")
 
 
 def create_missing(model: type[Model], field: str, values: Sequence[str]) -> Counts:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from django.db import connection
 
-from ratings.models import Item
-from ratings.writing.bulk import insert_rows, list_placeholders
+from ratings.models import Event, Item, Rater, Rating
+from ratings.writing.bulk import insert_rows, list_placeholders, refresh_statistics
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
 
@@ -37,6 +37,7 @@ class Batch:
 
     query: str
     params: Sequence[Any] = ()
+    is_large: bool = False
 
     @changing(shared=True)
     def merge(self, create_items: bool = True) -> Counts:
@@ -47,6 +48,8 @@ class Batch:
                 item.refresh_search_key()
             Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
         self.change(_ADD_RATERS)
+        if self.is_large:
+            refresh_statistics([model._meta.db_table for model in (Rater, Item, Rating, Event)])
         return self.store()
 
     def store(self) -> Counts:
@@ -103,7 +106,7 @@ class Stage:
             starts = range(0, cursor.rowcount, BATCH_ROWS)
             cursor.execute(f"ANALYZE {self._sorted}")
         query = f"SELECT * FROM {self._sorted} WHERE number > %s AND number <= %s"
-        return [self.kind(query, [start, start + BATCH_ROWS]) for start in starts]
+        return [self.kind(query, [start, start + BATCH_ROWS], is_large=True) for start in starts]
 
     def close(self) -> None:
         if self._has_tables:

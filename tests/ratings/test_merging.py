@@ -2,6 +2,7 @@ import itertools
 import random
 
 import pytest
+from django.db import connection
 
 from ratings.models import Item, Rater, Rating, Revision
 from ratings.writing import staging
@@ -128,3 +129,14 @@ def test_a_row_that_a_later_row_overrules_is_not_unchanged():
     counts = store_ratings([("u", "a", 5, None), ("u", "a", 1, None), ("u", "a", 1, None)])
     assert str(counts) == "1 created, 0 updated, 1 unchanged, 1 not applied"
     assert list(counts.not_applied) == ["a later row has the same user, item and time"]
+
+
+def test_postgresql_does_not_go_on_taking_a_filled_table_for_empty(monkeypatch):
+    monkeypatch.setattr(staging, "BATCH_ROWS", 1500)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE ratings_rating")
+        store_ratings((f"u{n % 50}", f"i{n // 50}", 3, None) for n in range(3000))
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'ratings_rating'")
+            assert cursor.fetchone()[0] >= 1500
+    assert len(stored()) == 3000

@@ -52,7 +52,7 @@ class Examples:
         """Trials of people who are ranked as newcomers have nothing to teach, and are left out."""
         fitted = (model.blend.new, model.blend.with_repeats)
 
-        def gather_batch(people: slice) -> Self:
+        def gather_batch(people: slice) -> Examples:
             histories, liked = [t.seen for t in trials[people]], [t.liked for t in trials[people]]
             scores = Scores.compute(model, catalogue, histories, repeats)
             eligible = find_eligible(catalogue, histories, Query(include_seen=repeats))
