@@ -65,7 +65,7 @@ class SimpleBayes(Method):
         tables = log_softmax(logits.reshape(self.features, self.states, -1, self.states), axis=1)
         own = np.arange(self.features)
         tables[own, :, own] = -np.log(self.states)  # an item says nothing of itself
-        return tables
+        return np.ascontiguousarray(tables)  # or each list would copy them
 
     def classify(self, ratings: csr_array) -> Array:
         """Return (people, targets, states) posteriors."""
