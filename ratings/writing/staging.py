@@ -48,9 +48,10 @@ class Batch:
                 item.refresh_search_key()
             Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
         self.change(_ADD_RATERS)
-        if self.is_large:
-            refresh_statistics([model._meta.db_table for model in (Rater, Item, Rating, Event)])
-        return self.store()
+        self._refresh_statistics()
+        counts = self.store()
+        self._refresh_statistics()
+        return counts
 
     def store(self) -> Counts:
         raise NotImplementedError
@@ -64,6 +65,10 @@ class Batch:
         """Likewise run a statement, and return how many rows it changed."""
         with self._execute(statement) as cursor:
             return cursor.rowcount
+
+    def _refresh_statistics(self) -> None:
+        if self.is_large:
+            refresh_statistics([model._meta.db_table for model in (Rater, Item, Rating, Event)])
 
     @contextmanager
     def _execute(self, statement: str) -> Iterator[Any]:
