@@ -200,8 +200,9 @@ def test_only_old_views_are_pruned():
     assert stored_events() == kept
 
 
-def test_on_sqlite_no_write_reads_the_whole_log():
+def test_on_sqlite_no_write_reads_the_whole_log(monkeypatch):
     """Its plans do not depend on the data, so a small log shows what a large one would get."""
+    monkeypatch.setattr(staging, "BATCH_ROWS", 400)
     steps = []
 
     def explain(execute, sql, params, many, context):
