@@ -21,7 +21,7 @@ from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 
 @require_POST
-@changing(shared=True)
+@changing()
 @for_members
 def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
     """Store the posted `opinion`: a value on the scale, or "clear", "dismiss" or "restore".

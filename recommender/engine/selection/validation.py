@@ -84,7 +84,8 @@ class Validation:
         if len(purchases) - len(np.unique(purchases)) < MIN_REPEATS:
             return None
         trials = cut.list_trials(MAX_TRIALS, True) + cut.list_later_trials(MAX_TRIALS, True)
-        return Examples.gather(model, self.catalogue, _with_likes(trials), True)
+        trials = _with_likes(trials)
+        return Examples.gather(model, self.catalogue, trials, True) if trials else None
 
     def cross_validate(self, model: Model, examples: Examples) -> Array:
         """Return each trial's NDCG, with a blend fitted on the other half of the people."""
