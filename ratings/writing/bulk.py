@@ -15,7 +15,8 @@ T = TypeVar("T")
 SQLITE_VALUES = 5000  # in one statement
 
 _THOUGHT_SMALL = """
-    SELECT oid::regclass::text FROM pg_class WHERE oid = ANY(%s::regclass[]) AND reltuples < 1000
+    SELECT oid::regclass::text FROM pg_class
+    WHERE oid = ANY(%s::regclass[]) AND reltuples BETWEEN 0 AND 1000
 """
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'

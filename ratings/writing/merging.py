@@ -38,8 +38,12 @@ _WITH_STORED = f"""
     {_KEYED} LEFT JOIN ratings_rating AS stored
         ON stored.rater_id = ratings_rater.id AND stored.item_id = ratings_item.id
 """
+# A subquery, since PostgreSQL would do a join by reading all the ratings for every batch.
 _COUNT = f"""
-    SELECT count(*), count(*) FILTER (WHERE place = 1 AND stored.id IS NULL) FROM {_WITH_STORED}
+    SELECT count(*), count(*) FILTER (WHERE place = 1 AND (
+        SELECT id FROM ratings_rating
+        WHERE rater_id = ratings_rater.id AND item_id = ratings_item.id
+    ) IS NULL) FROM {_KEYED}
 """
 _UPSERT = f"""
     INSERT INTO ratings_rating AS stored (rater_id, item_id, value, "timestamp")

@@ -21,6 +21,7 @@ from recommender.engine.ranking.sources import name_sources
 T = TypeVar("T")
 
 BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
+MIN_BATCH = 12  # people, since each batch reads all the model's tastes
 
 
 def rank(
@@ -62,7 +63,8 @@ def rank(
 
 
 def map_batches(function: Callable[[slice], T], people: int, catalogue: Catalogue) -> Iterator[T]:
-    return map_in_threads(function, slice_up(people, BATCH_SCORES // (len(catalogue) + 1) + 1))
+    size = max(BATCH_SCORES // (len(catalogue) + 1), MIN_BATCH)
+    return map_in_threads(function, slice_up(people, size))
 
 
 def explain(
