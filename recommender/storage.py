@@ -21,10 +21,11 @@ from recommender.records import flatten, restore
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
-FORMAT = 3  # raise this when stored arrays change meaning: sites then retrain by themselves
+FORMAT = 4  # raise this when stored arrays change meaning: sites then retrain by themselves
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
+CONTENT = "content"
 STARS = "stars"
 MODEL = "model"
 DRAFT = "draft-"  # and a position: a network with all that publishing needs

@@ -125,6 +125,9 @@ CELERY_BEAT_SCHEDULE = {
     "tidying": {"task": "recsite.tasks.tidy_up", "schedule": 600},
 }
 RECSITE_ENGINE = environment.read_choice("RECSITE_ENGINE", ENGINES, default="gaussian")
+RECSITE_EMBEDDINGS = os.environ.get("RECSITE_EMBEDDINGS", "")
+if RECSITE_EMBEDDINGS == "default":
+    RECSITE_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RECSITE_VIEW_DAYS = environment.read_count("RECSITE_VIEW_DAYS", default=90, least=1)
 TRAINING_THREADS = THREADS  # of `train`
 

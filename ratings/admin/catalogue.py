@@ -10,6 +10,7 @@ from django.utils.html import format_html
 
 from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.models import Alias, Category, Item
+from ratings.models.attributes import Attributes, merge_attributes, validate_attributes
 from ratings.writing import catalogue
 
 
@@ -64,6 +65,12 @@ class ItemForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:  # the page shows these too, so they count towards its fingerprint
             self.initial["aliases"] = list(self.instance.aliases.all())
+
+    def clean_attributes(self) -> Attributes:
+        given = self.cleaned_data["attributes"]
+        attributes = {} if given is None else given
+        validate_attributes(attributes)
+        return merge_attributes({}, attributes)
 
 
 @admin.register(Item)

@@ -41,6 +41,9 @@ class UploadForm(forms.Form):
     columns = forms.CharField(
         required=False, help_text="If they are not recognised, such as: user=Kunde, item=Artikel"
     )
+    attributes = forms.CharField(
+        required=False, help_text="An item file's columns to keep as attributes: price, colour"
+    )
     date_order = forms.ChoiceField(
         required=False,
         choices={"": "Refuse ambiguous dates", "dmy": "Day first", "mdy": "Month first"},
@@ -61,6 +64,7 @@ class UploadForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
+        data["attributes"] = [*filter(str.strip, data.get("attributes", "").split(","))]
         try:
             data["columns"] = parse_column_names(filter(None, data.get("columns", "").split(",")))
             if data.get("scale"):

@@ -13,13 +13,17 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from ratings.models import Alias, Event, Item, Rating, Scale
+from ratings.models.attributes import write_attributes
 from ratings.writing.bulk import batched
-from ratings.writing.catalogue import FIELDS, Membership
+from ratings.writing.catalogue import Membership
 from ratings.writing.events import EventRow, read_rows
 
 RATING_COLUMNS = ["user", "item", "rating", "timestamp", "rating_scale"]
 EVENT_COLUMNS = EventRow._fields
-ITEM_COLUMNS = ["item", "categories", *FIELDS, "aliases"]
+ITEM_COLUMNS = [
+    *("item", "categories", "title", "year", "creator", "description", "url", "image_url"),
+    *("hidden", "aliases", "group", "position", "attributes"),
+]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -39,13 +43,19 @@ def list_events() -> Iterator[tuple[object, ...]]:
 
 
 def list_items() -> Iterator[list[object]]:
-    rows = Item.objects.order_by("pk").values_list("pk", "external_id", *FIELDS)
-    for batch in batched(rows.iterator(), 900):
-        theirs = Q(item__in=[row[0] for row in batch])
+    for batch in batched(Item.objects.order_by("pk").values().iterator(), 900):
+        theirs = Q(item__in=[row["id"] for row in batch])
         categories = _join_names(Membership.objects.filter(theirs), "category__name")
         aliases = _join_names(Alias.objects.filter(theirs), "name")
-        for pk, external_id, *values in batch:
-            yield [external_id, categories.get(pk, ""), *values, aliases.get(pk, "")]
+        for row in batch:
+            cells = dict(
+                row,
+                item=row["external_id"],
+                categories=categories.get(row["id"], ""),
+                aliases=aliases.get(row["id"], ""),
+                attributes=write_attributes(row["attributes"]),
+            )
+            yield [cells[column] for column in ITEM_COLUMNS]
 
 
 def format_time(timestamp: float | None) -> str | None:

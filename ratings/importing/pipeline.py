@@ -105,7 +105,11 @@ def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> It
         for key, value in record.items():
             if isinstance(value, list):
                 joined.setdefault(key, []).extend(value)
-            elif value or key not in joined:
+            elif isinstance(value, dict):
+                joined[key] = (
+                    value | joined.get(key, {}) | {n: v for n, v in value.items() if v is not None}
+                )
+            elif value or isinstance(value, float) or key not in joined:
                 joined[key] = value
         row_counts[id_] -= 1
         if row_counts[id_] <= 0:

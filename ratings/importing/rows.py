@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from django.utils.text import camel_case_to_spaces
@@ -11,8 +11,10 @@ from ratings.errors import InputError
 from ratings.importing.formats.cells import (
     ABSENT,
     TimeReader,
+    read_attribute,
     read_list,
     read_number,
+    read_object,
     read_truth,
     read_year,
 )
@@ -68,6 +70,9 @@ ITEMS = Layout(
         "image_url": "imageurl image",
         "hidden": "hidden",
         "aliases": "aliases",
+        "group": "group itemgroupid series",
+        "position": "position seriesposition seriesindex",
+        "attributes": "attributes",
     },
     required=["item"],
     positional=["item", "title", "categories"],
@@ -81,11 +86,14 @@ _ITEM_READERS: dict[str, Callable[[str], Any]] = {
     "aliases": read_list,
     "year": read_year,
     "hidden": read_truth,
+    "position": partial(read_number, what="position"),
+    "attributes": read_object,
 }
 
 
 def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
     is_movielens = not table.header or "genres" in table.header
+    attributes = table.locate_attributes()
 
     def parse(cells: list[str]) -> ItemRecord:
         texts = {column: cells[position] for column, position in table.positions.items()}
@@ -93,6 +101,9 @@ def item_parser(table: Table) -> Callable[[list[str]], ItemRecord]:
         for column, text in texts.items():
             if text is not ABSENT:
                 record[column] = _ITEM_READERS.get(column, str.strip)(text)
+        for name, position in attributes.items():
+            if cells[position] is not ABSENT:
+                record.setdefault("attributes", {})[name] = read_attribute(cells[position], name)
         if is_movielens and texts.get("categories") == _NO_CATEGORY:
             record["categories"] = []
         return check_item(record)

@@ -124,6 +124,7 @@ def _import(upload: Upload, report: Report) -> None:
         options.get("encoding") or None,
         options.get("columns", {}),
         options.get("date_order") or None,
+        options.get("attributes", ()),
         max_bytes=UNPACKED_RATIO * MAX_STAFF_BYTES,
         on_progress=lambda lines: renew_lease(upload, lines_read=lines),
     )

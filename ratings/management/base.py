@@ -72,6 +72,7 @@ class ReadingCommand(SiteCommand):
                 options["encoding"],
                 parse_column_names(options["column"]),
                 options["date_order"],
+                options.get("attribute", ()),
                 on_progress=advance,
             )
 

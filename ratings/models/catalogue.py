@@ -12,6 +12,7 @@ from django.db import models
 from django.db.models import Q
 
 from ratings.errors import InputError
+from ratings.models.attributes import validate_attributes
 from ratings.text import MAX_ID_LENGTH, fold
 
 ModelT = TypeVar("ModelT", bound=models.Model)
@@ -91,6 +92,23 @@ class Item(models.Model):
     hidden = models.BooleanField(
         default=False,
         help_text="Takes the item off every list. Its ratings still count as evidence.",
+    )
+    group = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="The same for the variants of one product, or the volumes of one series.",
+    )
+    position = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-1_000_000), MaxValueValidator(1_000_000)],
+        help_text="Its place in its series. A title such as “Mort (Discworld, #4)” gives both.",
+    )
+    attributes = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[validate_attributes],
+        help_text='Such as {"price": 12.5, "colour": "green", "tags": ["gift", "kitchen"]}',
     )
     categories = models.ManyToManyField(Category, related_name="items", blank=True)
     search_key = models.CharField(max_length=SEARCH_KEY_LENGTH, editable=False, db_index=True)

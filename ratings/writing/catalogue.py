@@ -10,15 +10,27 @@ from django.db.models import QuerySet
 
 from ratings.errors import InputError
 from ratings.models import Alias, Category, Item
+from ratings.models.attributes import merge_attributes, write_attributes
 from ratings.text import check_id
 from ratings.writing.bulk import batched, create_missing
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
 
-# "external_id", and any of FIELDS, "categories" and "aliases". What is omitted stays as it is.
+# "external_id", and any of FIELDS, "attributes", "categories" and "aliases". What is omitted stays
+# as it is, and so does an attribute that is not named.
 ItemRecord = dict[str, Any]
 
-FIELDS = ["title", "year", "creator", "description", "url", "image_url", "hidden"]
+FIELDS = [
+    "title",
+    "year",
+    "creator",
+    "description",
+    "url",
+    "image_url",
+    "hidden",
+    "group",
+    "position",
+]
 BATCH_ITEMS = 900
 Membership = Item.categories.through
 
@@ -55,7 +67,9 @@ def store_items(records: Iterable[ItemRecord]) -> Counts:
     for batch in batched(records, BATCH_ITEMS):
         wanted: dict[str, ItemRecord] = defaultdict(dict)
         for record in batch:
-            wanted[record["external_id"]].update(record)
+            joined = wanted[record["external_id"]]
+            attributes = joined.get("attributes", {}) | record.get("attributes", {})
+            joined.update(record, attributes=attributes)
         created, changed = _store_batch(wanted)
         counts.created += len(created)
         counts.updated += len(changed - created)
@@ -103,8 +117,8 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
     dirty = []
     for external_id, record in wanted.items():
         item = items.setdefault(external_id, Item(external_id=external_id))
-        values = {name: record[name] for name in FIELDS if name in record}
-        if item.pk is None or any(getattr(item, name) != values[name] for name in values):
+        values = _list_changes(item, record)
+        if values or item.pk is None:
             vars(item).update(values)  # keeping its pk, so the upsert uses up no new one
             item.refresh_search_key()
             dirty.append(item)
@@ -112,7 +126,7 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
         dirty,
         update_conflicts=True,
         unique_fields=["external_id"],
-        update_fields=[*FIELDS, "search_key"],
+        update_fields=[*FIELDS, "attributes", "search_key"],
     )
 
     def lists_of(key: str) -> dict[int, list[str]]:
@@ -122,6 +136,17 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
     changed |= _replace_links(Membership, "category_id", _to_category_ids(lists_of("categories")))
     changed |= _replace_links(Alias, "name", lists_of("aliases"))
     return {item.pk for item in dirty if item.external_id not in known}, changed
+
+
+def _list_changes(item: Item, record: ItemRecord) -> dict[str, Any]:
+    given = {name: record[name] for name in FIELDS if name in record}
+    changes = {name: value for name, value in given.items() if value != getattr(item, name)}
+    attributes = merge_attributes(item.attributes, record["attributes"])
+    if write_attributes(attributes) != write_attributes(item.attributes):  # in Python, True == 1
+        changes["attributes"] = attributes
+        if item.attributes:  # with the new ones, they may pass a limit
+            check_item({"external_id": item.external_id, "attributes": attributes})
+    return changes
 
 
 def _to_category_ids(names_by_item: Mapping[int, list[str]]) -> dict[int, list[int]]:

@@ -7,8 +7,9 @@ Each layer imports only from those below it:
     trends                      what is liked now
     model, grouping
     gaussian, discrete, stars   the two kinds of ranking network, and predicted ratings
+    content                     which items are alike, from their titles, creators and so on
     data                        histories, the event log and its matrix, the catalogue
-    softmax
+    softmax, sparse
     arrays, kernels, settings, blend
 
 Modules that learn load numba and SciPy. Those that a web process needs load only NumPy.

@@ -4,20 +4,26 @@ The chance that an item is a person's next is taken to be proportional to exp(Σ
 `ranking/features.py` computes the features, and `selection/blending.py` fits their weights.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 
 
 @dataclass(frozen=True)
 class Weights:
-    """One for each feature. The defaults serve a small site, and a fit is drawn towards them."""
+    """One for each feature. A fit is drawn towards the defaults."""
 
     # The networks' posteriors and the broad tastes, given recent evidence or all of it.
     networks_recent: float = 0.85
     networks_all: float = 0.9
     tastes_recent: float = 0.45
     tastes_all: float = 0.7
-    dislikes: float = 0.1  # less the networks' posterior given only the dislikes
+    # Likewise the links between items that are alike in title, creator and so on.
+    content_recent: float = 0.3
+    content_all: float = 0.7
+    dislikes: float = 0.1  # less the networks and the content, given only the dislikes
+    sequel: float = 0.5  # their opinion of the volume before it in its series
+    prequel: float = 0.5  # 1 if they like a later volume
     categories: float = 0.5  # the cosine of the item's categories and the person's
     like_probability: float = 0.6  # its logarithm
     # The item.
@@ -26,6 +32,15 @@ class Weights:
     trend: float = 0.3
     youth: float = 0
     repeat_rate: float = 0  # how often its buyers buy it again
+    creator_size: float = 0.1  # the logarithm of how many items its creator has
+    in_series: float = 0.3
+    side_story: float = -0.8
+    lateness: float = -0.1  # the logarithm of its position in its series
+    # Each of these is 0 unless too few have had the item for a network to hold it.
+    rare: float = 0
+    content_if_rare: float = 1  # on top of `content_all`
+    tastes_if_rare: float = 0.5  # those that its content predicts, in place of the other two
+    expected_popularity: float = 0.15  # likewise
     # The person's interest in this very item.
     viewed: float = 3
     saved: float = 4.5  # or put in a cart
@@ -39,7 +54,7 @@ class Weights:
     variety: float = -0.7
 
     def for_newcomer(self) -> "Weights":
-        """For someone of whom the networks know nothing: habits, categories, and the forecast."""
+        """For someone whose items have no links: habits, categories and the forecast."""
         return replace(
             self,
             purchases=1.5,
@@ -55,6 +70,7 @@ class Weights:
 
 FEATURES = [field.name for field in fields(Weights)]
 NETWORK_FEATURES = FEATURES[:4]
+CONTENT_FEATURES = ["content_recent", "content_all", "content_if_rare"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +82,30 @@ class Blend:
     def from_dict(cls, lists: Mapping[str, Mapping[str, float]]) -> "Blend":
         """Undo `dataclasses.asdict`."""
         return cls(**{name: Weights(**weights) for name, weights in lists.items()})
+
+
+def choose_small_site_weights(top_share: float) -> Weights:
+    """For a site that has too few ratings to fit its own, but whose items can be compared.
+
+    Three buyers may be chance, where nothing sells much. So rare items trail the others only as far
+    as the most rated item's share of all ratings exceeds a hundredth.
+    """
+    return Weights(
+        networks_recent=0.5,
+        networks_all=0.5,
+        tastes_all=2,
+        content_recent=0.8,
+        content_all=2.8,
+        sequel=0.2,
+        prequel=1,
+        categories=0.4,
+        popularity=0.05,
+        popularity_if_new=0.1,
+        creator_size=0.25,
+        side_story=-1.3,
+        rare=-round(math.log(max(100 * top_share, 1)), 3),
+        content_if_rare=0,
+    )
 
 
 # Items are alike whatever is in fashion, and whatever the site's people do next.

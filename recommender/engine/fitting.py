@@ -12,14 +12,16 @@ from typing import Any
 import numpy as np
 
 from recommender.engine.arrays import Array, map_in_threads
+from recommender.engine.content.learning import TASTE_RANK, Content
 from recommender.engine.data.embeddings import learn_audiences
 from recommender.engine.data.history import is_liked
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.mapping import MappingTable
 from recommender.engine.data.matrix import RatingMatrix
-from recommender.engine.data.popularity import score_popularity
+from recommender.engine.data.popularity import score_popularity, to_log_popularity
 from recommender.engine.discrete.learning import DiscreteLearner
 from recommender.engine.gaussian.learning import GaussianLearner
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.grouping import Group, group_items
 from recommender.engine.model import Model
 from recommender.engine.settings import Settings
@@ -36,12 +38,23 @@ LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
 class ModelFitter:
     """Fits models to one log. Assign `groups` or `stars` to reuse ones made earlier."""
 
-    def __init__(self, engine: str, log: EventLog, categories: Sequence[Array]) -> None:
+    def __init__(
+        self,
+        engine: str,
+        log: EventLog,
+        categories: Sequence[Array],
+        content: Content | None = None,
+    ) -> None:
         self.engine, self.log, self.categories = engine, log, categories
+        self.content = content or Content()
         matrix = RatingMatrix.from_log(log)
         # The paper's states have no place for a view.
         self.matrix = matrix.had if engine == "discrete" else matrix
         self.learner = LEARNERS[engine](self.matrix)
+
+    def with_log(self, log: EventLog) -> "ModelFitter":
+        """Return a fitter for other rows about the same items."""
+        return ModelFitter(self.engine, log, self.categories, self.content)
 
     def find_groups(self) -> list[Group]:
         return group_items(self.matrix, self.categories)
@@ -58,7 +71,10 @@ class ModelFitter:
         """Return a model. Its networks are learned here, unless they are given."""
         if not self.groups:
             return self._without_networks
-        scorer = self.learner.build_scorer(networks or self.learn_networks(settings), self.mapping)
+        networks = self.learn_networks(settings) if networks is None else networks
+        scorer = self.learner.build_scorer(networks, self.mapping)
+        if isinstance(scorer, GaussianScorer) and self._can_predict:
+            scorer = self._predict_tastes(scorer)
         return replace(self._without_networks, scorer=scorer)
 
     def add_starters(self, model: Model) -> Model:
@@ -86,14 +102,40 @@ class ModelFitter:
     @cached_property
     def _without_networks(self) -> Model:
         had = self.matrix.had
+        popularity = score_popularity(had.items, had.levels, 1, had.item_count)
         return Model(
-            score_popularity(had.items, had.levels, 1, had.item_count),
+            popularity,
             self.mapping,
+            similarity=self.content.similarity,
+            expected_popularity=self._predict_popularity(popularity) if self._can_predict else None,
             stars=self.stars,
             trends=learn_trends(self.log),
             newest_time=float(np.fmax.reduce(self.log.times, initial=-np.inf)),
             repeat_rates=measure_repeat_rates(self.log),
         )
+
+    @cached_property
+    def _placed(self) -> Array:
+        """The items that networks hold, the most rated first."""
+        return self.matrix.by_popularity(np.flatnonzero(~self.mapping.is_unplaced))
+
+    @property
+    def _can_predict(self) -> bool:
+        return bool(self.content.vectors) and 0 < len(self._placed) < self.matrix.item_count
+
+    def _predict_popularity(self, popularity: Array) -> Array:
+        logs = to_log_popularity(popularity[self._placed, None])
+        predicted = self.content.predict(self._placed, logs - logs.mean(), len(popularity))
+        return predicted[:, 0] * self.mapping.is_unplaced
+
+    def _predict_tastes(self, scorer: GaussianScorer) -> GaussianScorer:
+        """Give the items that no network holds the broadest tastes that their terms predict."""
+        rare, tastes, gains = self.mapping.is_unplaced, scorer.tastes.copy(), scorer.gains.copy()
+        gains[rare] = gains[self._placed].mean()
+        known = tastes[self._placed, :TASTE_RANK] * gains[self._placed, None]
+        predicted = self.content.predict(self._placed, known, len(tastes))
+        tastes[rare, :TASTE_RANK] = predicted[rare] / gains[rare, None]
+        return replace(scorer, tastes=tastes, gains=gains)
 
 
 def _score_informativeness(matrix: RatingMatrix) -> Array:

@@ -13,7 +13,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import config
+
+from recommender.engine.arrays import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,3 +47,12 @@ def _find_cache_folder() -> Path | None:
             continue
         return folder
     return None
+
+
+@kernel()
+def find_largest(values: Array, count: int) -> Array:
+    """Return the indexes of the `count` largest positive values, or of all if there are fewer."""
+    positive = np.flatnonzero(values > 0)
+    if len(positive) > count:
+        positive = positive[np.argpartition(-values[positive], count)[:count]]
+    return positive.astype(np.uint32)  # an unsigned index needs no check for negative values

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from recommender.engine.arrays import Array
 from recommender.engine.blend import Blend
+from recommender.engine.content.similarity import Similarity
 from recommender.engine.data.mapping import MappingTable
 from recommender.engine.data.popularity import to_log_popularity
 from recommender.engine.discrete.network import DiscreteNetwork
@@ -33,12 +36,14 @@ class Model:
     popularity: Array
     mapping: MappingTable
     scorer: Scorer | None = None  # all the networks, ready to answer
+    similarity: Similarity = field(default_factory=Similarity)  # by content
+    expected_popularity: Array | None = None  # by content, of the items that no network holds
     stars: StarModel | None = None
     trends: Trends | None = None
     repeat_rates: Array | None = None
     newest_time: float = -math.inf  # of the rows that it was learned from
     blend: Blend = field(default_factory=Blend)
-    trusted: bool = True  # if not, lists leave the networks out
+    trusted: bool = True  # if not, lists leave out the networks and the content
     # For choosing what to ask a new person about:
     informativeness: Array | None = None  # high if many rated the item, and they disagree
     audiences: Array | None = None  # (items, rank) unit vectors
@@ -51,6 +56,10 @@ class Model:
     @property
     def item_count(self) -> int:
         return len(self.popularity)
+
+    def find_rare(self, item_count: int) -> Array:
+        """For each of a catalogue's items, whether too few had it for a network to hold it."""
+        return np.append(self.mapping.is_unplaced, np.ones(item_count - self.item_count, bool))
 
     @cached_property
     def log_popularity(self) -> Array:

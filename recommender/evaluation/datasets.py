@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -13,13 +13,16 @@ from ratings.importing.formats.delimited import Source, Table, open_table
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
 from ratings.importing.rows import ITEMS, find_scale, item_parser
-from ratings.models import EventType, Scale
+from ratings.models import EventType, Item, Scale
 from ratings.writing.catalogue import ItemRecord
 from ratings.writing.events import EventRow, add_up_events
 from ratings.writing.incoming import to_event
 from ratings.writing.merging import pick_winners
 from ratings.writing.purchases import Act, find_cancelled
+from recommender.content.descriptions import describe_items
+from recommender.content.records import read_records
 from recommender.engine.arrays import Array
+from recommender.engine.content.learning import Descriptions
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.queries import KINDS
@@ -33,6 +36,7 @@ class Data:
     log: EventLog
     categories: list[Array]
     scale: Scale
+    descriptions: Descriptions = field(default_factory=Descriptions)
     lines: Array | None = None  # each row's place in a file whose folds are consecutive
 
     @cached_property
@@ -49,7 +53,8 @@ class Data:
 
 def read_site() -> Data:
     index = read_items()
-    return Data(read_log(index), list(read_categories(index).values()), Scale.load())
+    descriptions = describe_items(read_records(Item.objects.all(), index), len(index))
+    return Data(read_log(index), list(read_categories(index).values()), Scale.load(), descriptions)
 
 
 def read_movielens(download: Source, scale: Scale | None) -> Data:
@@ -71,9 +76,10 @@ def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data
 
 def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_order: bool) -> Data:
     positions: dict[str, int] = defaultdict(lambda: len(positions))
-    members = defaultdict(set)
+    members, records = defaultdict(set), {}
     for record in items:
         position = positions[record["external_id"]]
+        records[position] = record
         for name in record.get("categories", ()):
             members[name].add(position)
     rows = list(read_rated(ratings, scale, scale, Report()))
@@ -91,7 +97,8 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
     if folds_in_order and not events:
         lines = np.empty(len(log), int)
         lines[np.lexsort((log.items, log.users))] = np.lexsort((columns[1], columns[0]))
-    return Data(log, [np.array(sorted(members[n])) for n in sorted(members)], scale, lines)
+    categories = [np.array(sorted(members[name])) for name in sorted(members)]
+    return Data(log, categories, scale, describe_items(records.items(), len(positions)), lines)
 
 
 def _list_standing(rows: Iterable[EventRow]) -> list[EventRow]:

@@ -8,8 +8,11 @@ import numpy as np
 
 from ratings.errors import InputError
 from recommender.engine.arrays import Array
+from recommender.engine.content.learning import learn_content
+from recommender.engine.content.terms import PARTS, vectorise
 from recommender.engine.data.catalogue import Catalogue
-from recommender.engine.data.history import Kind
+from recommender.engine.data.history import Kind, is_liked
+from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.data.popularity import score_popularity
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.fitting import ModelFitter
@@ -81,12 +84,27 @@ class PersonalFrequency(Popularity):
         return counts + self.scores / 2
 
 
+class TfIdf(Method):
+    """The sum of an item's cosines with those that the person likes. Ratings teach it nothing."""
+
+    def __init__(self, split: Split) -> None:
+        vectors, vocabulary = vectorise(split.data.descriptions.terms, np.ones(PARTS))
+        if not vectors:
+            raise InputError("it needs items with titles or categories")
+        self.vectors = vectors.to_scipy(split.log.item_count, len(vocabulary.keys))
+
+    def score(self, trial: Trial, eligible: Array) -> Array:
+        liked = trial.seen.items[is_liked(trial.seen.levels)]
+        return self.vectors @ self.vectors[liked].sum(axis=0)
+
+
 class Networks(Method):
     """One of the site's engines, trained and ranked as on the site."""
 
     def __init__(self, engine: str, split: Split) -> None:
         data = split.data
-        fitter = ModelFitter(engine, split.log, data.categories)
+        content = learn_content(data.descriptions, RatingMatrix.from_log(split.log))
+        fitter = ModelFitter(engine, split.log, data.categories, content)
         if engine == "discrete":  # it is judged on its own predictions, its posterior means
             fitter.stars = None
         plan = make_plan(fitter, Settings(scale_steps=len(data.scale.choices)), retune=True)
@@ -109,4 +127,5 @@ OWN |= {
     "popularity": Popularity,
     "recent-popularity": RecentPopularity,
     "personal-frequency": PersonalFrequency,
+    "tf-idf": TfIdf,
 }

@@ -21,11 +21,12 @@ Figures = dict[str, float]
 
 def measure(build: Builder, split: Split, length: int) -> Figures:
     data, matrix, trials = split.data, split.matrix, split.trials
-    query = Query(length, include_seen=split.repeats)
+    query = Query(length, include_seen=split.repeats, only_ids=split.new_items)
+    catalogue = Catalogue.build(data.categories, matrix.item_count, data.descriptions.names)
     started = time.perf_counter()
     method = build(split)
     trained = time.perf_counter()
-    lists = method.rank(Catalogue.build(data.categories, matrix.item_count), trials, query)
+    lists = method.rank(catalogue, trials, query)
     listed = time.perf_counter()
     figures = _measure_errors(method, matrix, trials, lists, data.scale.span)
     figures |= score_lists(lists, [trial.liked for trial in trials], length)

@@ -9,7 +9,13 @@ import numpy as np
 from ratings.errors import InputError
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
-from recommender.engine.selection.splits import CalendarCut, Trial, hold_out_newest, split
+from recommender.engine.selection.splits import (
+    CalendarCut,
+    Trial,
+    hold_out_items,
+    hold_out_newest,
+    split,
+)
 from recommender.evaluation.datasets import FOLDS, Data
 
 MAX_TESTED_USERS = 2000  # in each split
@@ -21,6 +27,7 @@ class Split:
     log: EventLog  # to learn from
     trials: list[Trial]
     repeats: bool = False  # whether a list may hold what the person has had
+    new_items: list[int] | None = None  # if given, lists hold only these
 
     @cached_property
     def matrix(self) -> RatingMatrix:
@@ -52,9 +59,18 @@ def _cut_calendar(data: Data, repeats: bool) -> list[Split]:
     return [Split(data, cut.past, trials, repeats)]
 
 
+def _hide_items(data: Data) -> list[Split]:
+    """A tenth of the rated items lose all their ratings, as if they had just been added."""
+    items, rest, trials = hold_out_items(data.matrix.drop_dates(), 0, MAX_TESTED_USERS)
+    if not trials:
+        raise InputError("No user has rated both a hidden item and another. Use --protocol folds.")
+    return [Split(data, rest, trials, new_items=items.tolist())]
+
+
 PROTOCOLS: dict[str, Callable[[Data], list[Split]]] = {
     "folds": _split_into_folds,
     "newest": _split_off_newest,
     "future": partial(_cut_calendar, repeats=False),
     "next-order": partial(_cut_calendar, repeats=True),
+    "new-items": _hide_items,
 }

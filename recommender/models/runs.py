@@ -88,12 +88,20 @@ class Step(Job):
 
     class Kind(models.TextChoices):
         EXPORT = "export", "Export the ratings"
+        CONTENT = "content", "Compare the items"
         TUNE = "tune", "Validate and tune"
         STARS = "stars", "Learn to predict ratings"
         LEARN = "learn", "Learn networks"
         PUBLISH = "publish", "Publish"
 
-    STAGES = {Kind.EXPORT: 1, Kind.TUNE: 2, Kind.STARS: 2, Kind.LEARN: 3, Kind.PUBLISH: 4}
+    STAGES = {
+        Kind.EXPORT: 1,
+        Kind.CONTENT: 2,
+        Kind.TUNE: 3,
+        Kind.STARS: 3,
+        Kind.LEARN: 4,
+        Kind.PUBLISH: 5,
+    }
 
     run = models.ForeignKey(TrainingRun, on_delete=models.CASCADE, related_name="steps")
     kind = models.CharField(max_length=10, choices=Kind)

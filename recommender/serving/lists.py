@@ -10,6 +10,7 @@ from recommender.engine.data.history import Kind
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import explain, rank
 from recommender.engine.ranking.reasons import Contributions, find_reasons
+from recommender.engine.ranking.scores import Profile
 from recommender.queries import fetch
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
@@ -28,6 +29,7 @@ class Reason(NamedTuple):
     item: Label
     contribution: float
     kind: Kind  # what the person did with it
+    link: str  # what ties it to the listed item; see `reasons.LINKS`
 
 
 class Recommendation(NamedTuple):
@@ -64,7 +66,7 @@ def list_popular(person: Person, query: Query) -> Recommendations:
 
 
 def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
-    """Return what the networks would offer someone who liked only this item."""
+    """Return what would be offered to someone who liked only this item."""
     snapshot = current_snapshot()
     model = replace(snapshot.model, blend=SIMILARITY, trends=None, trusted=True)
     snapshot = replace(snapshot, model=model)
@@ -76,10 +78,11 @@ def explain_item(person: Person, item_id: int) -> tuple[list[Reason], list[Reaso
     """Return the person's other ratings that speak most for an item, and dislikes against it."""
     snapshot = current_snapshot()
     history, items = person.to_history(snapshot), snapshot.catalogue.index.locate([item_id])
-    if not 0 <= items[0] < snapshot.model.item_count:
+    if items[0] < 0:
         return [], []
-    others = history.omit(items[0])
-    pro, con = (find_reasons(snapshot.model, others, items, side)[0] for side in (False, True))
+    model, catalogue = snapshot.model, snapshot.catalogue
+    profile = Profile.build(model, history.omit(items[0]))
+    pro, con = (find_reasons(model, catalogue, profile, items, side)[0] for side in (False, True))
     labels = _read_labels(snapshot, [item for item, *_ in pro + con])
     return _label_reasons(pro, labels), _label_reasons(con, labels)
 
@@ -97,11 +100,12 @@ def _answer(
     rankings = rank(snapshot.model, snapshot.catalogue, histories, query, scored_from)
     reasons: list[list[Contributions]] = [[[]] * len(ranking.items) for ranking in rankings]
     if details:
-        reasons = explain(snapshot.model, scored_from, rankings)
+        reasons = [explain(snapshot.model, snapshot.catalogue, ranking) for ranking in rankings]
     listed = [item for ranking in rankings for item in ranking.items.tolist()]
     cited = [item for places in reasons for place in places for item, *_ in place]
     labels, answers = _read_labels(snapshot, listed + cited), []
-    for history, (items, scores, sources), places in zip(histories, rankings, reasons, strict=True):
+    for history, ranking, places in zip(histories, rankings, reasons, strict=True):
+        items, scores, sources, _ = ranking
         predictions = forecast(snapshot, history, items) if details else [None] * len(items)
         rows = zip(items.tolist(), scores.tolist(), sources, places, predictions, strict=True)
         results = [
@@ -114,7 +118,11 @@ def _answer(
 
 
 def _label_reasons(reasons: Contributions, labels: dict[int, Label]) -> list[Reason]:
-    return [Reason(labels[item], amount, kind) for item, amount, kind in reasons if item in labels]
+    return [
+        Reason(labels[item], amount, kind, link)
+        for item, amount, kind, link in reasons
+        if item in labels
+    ]
 
 
 def _read_labels(snapshot: Snapshot, items: list[int]) -> dict[int, Label]:

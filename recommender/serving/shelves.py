@@ -16,6 +16,11 @@ NEWCOMERS = 200
 LOWEST_LEVEL = 0.45  # of a predicted rating on a shelf: 2.8 stars of five
 
 
+def for_pages(query: Query) -> Query:
+    """Pages offer only the next volume of a series, and three items in twelve by one creator."""
+    return replace(query, next_volumes=True, max_per={"creator": 3}, spread_over=12)
+
+
 def find_strongest_categories(person: Person, count: int) -> list[int]:
     """The keys of the categories in which the person's likes most outweigh their dislikes.
 
@@ -44,8 +49,7 @@ def fill_shelf(person: Person, query: Query) -> list[Recommendation]:
 def list_new_items(person: Person, query: Query) -> Recommendations:
     """Recent items that no network holds, which could otherwise wait long for ratings."""
     snapshot = current_snapshot()
-    unrated = snapshot.catalogue.visible.copy()
-    unrated[: snapshot.model.item_count] &= snapshot.model.mapping.is_unplaced
+    unrated = snapshot.catalogue.visible & snapshot.model.find_rare(len(snapshot.catalogue))
     if snapshot.model.scorer is None or not unrated.any():
         return Recommendations(snapshot.number, [])
     newest = snapshot.catalogue.index.item_ids[unrated][-NEWCOMERS:]

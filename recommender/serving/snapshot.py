@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ratings.models import Item, Revision, Scale
-from ratings.writing.catalogue import Membership
+from ratings.models import Revision, Scale
 from recommender import storage
-from recommender.engine.arrays import Array
-from recommender.engine.data.catalogue import Catalogue, ItemIndex
+from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.model import Model
 from recommender.models import Publication, TrainingRun
-from recommender.queries import fetch, read_columns
+from recommender.queries import fetch
+from recommender.serving.catalogue import link_newer_items, read_catalogue
 from recommender.serving.popularity import LivePopularity
 
 logger = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ _STATE = """
 
 @dataclass(frozen=True)
 class Snapshot:
-    number: int | None  # of the model; None while only popularity answers
+    number: int | None  # of the model; None until the first training
     model: Model
     catalogue: Catalogue
     scale: Scale
@@ -63,7 +62,8 @@ class Loader:
             return snapshot
         index = snapshot.catalogue.index
         popularity = self._live_popularity.read(ratings_stamp, index, snapshot.scale)
-        return replace(snapshot, model=Model.from_popularity(popularity))
+        model = replace(Model.from_popularity(popularity), similarity=snapshot.model.similarity)
+        return replace(snapshot, model=model)
 
 
 current_snapshot = Loader()
@@ -81,21 +81,8 @@ def _load_version(run_id: int) -> storage.Version | None:
 
 
 def _take_snapshot(run_id: int, version: storage.Version | None, scale: Scale) -> Snapshot:
-    if version:
-        return Snapshot(run_id, version.model, _read_catalogue(version.item_ids), scale)
-    nothing = Model.from_popularity(np.empty(0))
-    return Snapshot(None, nothing, _read_catalogue(np.empty(0, np.int64)), scale)
-
-
-def _read_catalogue(modelled_ids: Array) -> Catalogue:
-    item_ids, hidden = read_columns(Item.objects.all(), id=np.int64, hidden=bool)
-    newer_ids = np.sort(item_ids[ItemIndex(modelled_ids).locate(item_ids) < 0])
-    index = ItemIndex(np.concatenate([modelled_ids, newer_ids]))
-    visible = np.zeros(len(index), bool)
-    visible[index.locate(item_ids)] = ~hidden
-    member_ids, keys = read_columns(
-        Membership.objects.all(), item_id=np.int64, category_id=np.int64
-    )
-    members = index.locate(member_ids)
-    category_ids, numbers = np.unique(keys[members >= 0], return_inverse=True)
-    return Catalogue(index, visible, category_ids, members[members >= 0], numbers)
+    model = version.model if version else Model.from_popularity(np.empty(0))
+    catalogue = read_catalogue(version.item_ids if version else np.empty(0, np.int64))
+    similarity = link_newer_items(model.similarity, catalogue.index, model.item_count)
+    model = replace(model, similarity=similarity)
+    return Snapshot(run_id if version else None, model, catalogue, scale)

@@ -14,8 +14,13 @@ from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
 from ratings.writing.bulk import batched
 from recommender import storage
+from recommender.content.descriptions import describe_items
+from recommender.content.records import read_records
 from recommender.engine.arrays import Array
 from recommender.engine.blend import Blend
+from recommender.engine.content.learning import Content, learn_content
+from recommender.engine.data.catalogue import ItemIndex
+from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.grouping import Group
 from recommender.engine.selection.plan import make_plan
@@ -59,6 +64,15 @@ def export(step: Step) -> None:
         Step.objects.bulk_create(_plan_learning(run, networks))
         run.revision, run.rating_count = str(revision), len(fitter.matrix.had)
         run.save(update_fields=["revision", "rating_count"])
+
+
+def compare_items(step: Step) -> None:
+    data: Export = storage.load(step.run_id, storage.EXPORT, Export)
+    index = ItemIndex(data.item_ids)
+    descriptions = describe_items(read_records(Item.objects.all(), index), len(index))
+    content = learn_content(descriptions, RatingMatrix.from_log(data.log))
+    with finishing(step):
+        storage.save(step.run_id, storage.CONTENT, content)
 
 
 def tune(step: Step) -> None:
@@ -113,6 +127,7 @@ def publish(step: Step) -> None:
 
 WORK = {
     Step.Kind.EXPORT: export,
+    Step.Kind.CONTENT: compare_items,
     Step.Kind.TUNE: tune,
     Step.Kind.STARS: learn_star_model,
     Step.Kind.LEARN: learn,
@@ -125,7 +140,8 @@ def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
     """Load a run's data. The token is in the cache's key because a restore can reuse an id."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
     engine = TrainingRun.objects.get(pk=run_id).engine
-    fitter = ModelFitter(engine, data.log, data.categories.split())
+    content = storage.load(run_id, storage.CONTENT, Content)
+    fitter = ModelFitter(engine, data.log, data.categories.split(), content)
     fitter.groups = data.groups.split()
     return data, fitter
 

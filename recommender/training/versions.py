@@ -33,7 +33,8 @@ def prune() -> None:
     ended = TrainingRun.objects.exclude(status=Status.RUNNING)
     kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
     spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
-    working = Q(bundle__in=[storage.EXPORT, storage.STARS]) | Q(bundle__startswith=storage.DRAFT)
+    working = Q(bundle__in=[storage.EXPORT, storage.CONTENT, storage.STARS])
+    working |= Q(bundle__startswith=storage.DRAFT)
     Chunk.objects.filter(working, run__in=ended).delete()
     Chunk.objects.filter(run__in=spent).delete()
     StoredNetwork.objects.filter(run__in=spent).delete()

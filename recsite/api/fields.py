@@ -69,6 +69,23 @@ class RatingField(NumberField):
             raise serializers.ValidationError(error.sentence) from None
 
 
+@extend_schema_field(
+    {
+        "type": "object",
+        "additionalProperties": {
+            "nullable": True,
+            "anyOf": [
+                *({"type": name} for name in ("number", "string", "boolean")),
+                {"type": "array", "items": {"type": "string"}},
+            ],
+        },
+    }
+)
+class AttributesField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        return data  # it has been parsed, and the model's validator checks it
+
+
 class FlagField(serializers.BooleanField):
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):

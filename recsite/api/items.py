@@ -14,7 +14,15 @@ from ratings.writing.catalogue import (
     store_items,
 )
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
-from recsite.api.fields import FlagField, IdField, StrictSerializer, TextField, WholeNumberField
+from recsite.api.fields import (
+    AttributesField,
+    FlagField,
+    IdField,
+    NumberField,
+    StrictSerializer,
+    TextField,
+    WholeNumberField,
+)
 
 MAX_NAMES = 1000
 
@@ -46,6 +54,11 @@ class ItemInput(StrictSerializer):
     url = TextField(allow_blank=True, **_rules("url"))
     image_url = TextField(allow_blank=True, **_rules("image_url"))
     hidden = FlagField(required=False)
+    group = TextField(allow_blank=True, **_rules("group"))
+    position = NumberField(allow_null=True, **_rules("position"))
+    attributes = AttributesField(
+        help_text="Changes the keys that it names; null removes one.", **_rules("attributes")
+    )
     aliases = serializers.ListField(
         child=name_field("aliases"), max_length=MAX_NAMES, required=False
     )
@@ -61,6 +74,9 @@ class ItemSerializer(serializers.Serializer):
     url = serializers.CharField()
     image_url = serializers.CharField()
     hidden = serializers.BooleanField()
+    group = serializers.CharField()
+    position = serializers.FloatField(allow_null=True)
+    attributes = AttributesField()
     aliases = serializers.ListField(source="aliases.all", child=serializers.CharField())
 
 

@@ -6,13 +6,16 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
 
+from ratings.errors import InputError
 from ratings.models import Item, Scale
 from ratings.writing.opinions import read_clock
 from recommender.engine.ranking.filters import Query
+from recommender.engine.ranking.reasons import LINKS
 from recommender.engine.ranking.sources import SOURCES
 from recommender.serving import lists
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, predict
+from recommender.serving.rules import parse_caps
 from recommender.serving.snapshot import current_snapshot
 from recsite.api.base import MAX_LIMIT, MAX_OFFSET, ApiView, endpoint
 from recsite.api.fields import (
@@ -22,6 +25,7 @@ from recsite.api.fields import (
     QueryIdField,
     RatingField,
     StrictSerializer,
+    TextField,
     TimeField,
     WholeNumberField,
 )
@@ -33,6 +37,14 @@ class ListQuery(StrictSerializer):
     category = serializers.ListField(child=name_field(), required=False, help_text="Any of these.")
     exclude = serializers.ListField(child=QueryIdField(), required=False)
     include_seen = serializers.BooleanField(required=False, help_text="For repeat purchases.")
+    series = serializers.ChoiceField(
+        ["next"], required=False, help_text="Of each series, only the user's next volume."
+    )
+    max_per = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="Such as creator:3. Also group, category or an attribute's name.",
+    )
     limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=10)
     offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
 
@@ -58,12 +70,15 @@ class Basket(StrictSerializer):
     category = serializers.ListField(child=name_field(), required=False, max_length=MAX_LIMIT)
     exclude = serializers.ListField(child=IdField(), required=False, max_length=MAX_BATCH)
     include_seen = FlagField(required=False)
+    series = serializers.ChoiceField(["next"], required=False)
+    max_per = serializers.ListField(child=TextField(), required=False)
     limit = WholeNumberField(min_value=1, max_value=MAX_LIMIT, required=False)
     offset = WholeNumberField(min_value=0, max_value=MAX_OFFSET, required=False)
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("category"), str):
-            data = data | {"category": [data["category"]]}
+        for name in ("category", "max_per"):  # one may stand without a list
+            if isinstance(data, dict) and isinstance(data.get(name), str):
+                data = data | {name: [data[name]]}
         return super().to_internal_value(data)
 
 
@@ -81,6 +96,7 @@ class ReasonSerializer(serializers.Serializer):
     item = serializers.CharField()
     title = serializers.CharField()
     contribution = serializers.FloatField()
+    link = serializers.ChoiceField(LINKS, help_text="What ties the two items together.")
 
 
 class ResultSerializer(PredictionSerializer):
@@ -177,7 +193,16 @@ def _to_query(values: dict[str, Any]) -> Query:
         find_category_ids(values["category"]) if "category" in values else (),
         list(Item.objects.keys_of(values["exclude"]).values()) if "exclude" in values else (),
         values.get("include_seen", False),
+        next_volumes="series" in values,
+        max_per=_read_caps(values.get("max_per", [])),
     )
+
+
+def _read_caps(texts: list[str]) -> dict[str, int]:
+    try:
+        return parse_caps(texts)
+    except InputError as error:
+        raise serializers.ValidationError({"max_per": str(error)}) from None
 
 
 def _describe(item: str, prediction: Prediction | None) -> dict[str, Any]:
@@ -197,8 +222,13 @@ def _respond(answer: lists.Recommendations) -> Response:
             "score": score,
             "source": source,
             "because": [
-                {"item": rated.external_id, "title": rated.title, "contribution": amount}
-                for rated, amount, _ in because
+                {
+                    "item": rated.external_id,
+                    "title": rated.title,
+                    "contribution": amount,
+                    "link": link,
+                }
+                for rated, amount, _, link in because
             ],
         }
         for item, score, source, because, prediction in answer.results

@@ -19,7 +19,7 @@ from django.contrib.auth.models import User
 from django.core.management.color import no_style
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import IntegrityError, connection, transaction
-from django.db.models import DateTimeField, Model
+from django.db.models import DateTimeField, JSONField, Model
 
 from ratings.errors import InputError
 from ratings.models import Category, Event, Item, Rater, Rating, Revision
@@ -147,12 +147,15 @@ def _read_rows(
     archive: zipfile.ZipFile, label: str, fields: list[Any], defaults: list[Any]
 ) -> Iterator[list[Any]]:
     times = [(n, field) for n, field in enumerate(fields) if isinstance(field, DateTimeField)]
+    objects = [n for n, field in enumerate(fields) if isinstance(field, JSONField)]
     with archive.open(f"{label}.jsonl") as file:
         for line in file:
             for row in json.loads(line):
                 row += defaults
                 for n, field in times:
                     row[n] = field.get_db_prep_save(row[n], connection)
+                for n in objects:
+                    row[n] = json.dumps(row[n])
                 yield row
 
 

@@ -1,3 +1,4 @@
+from importlib.util import find_spec
 from typing import Any
 
 from django.conf import settings
@@ -25,3 +26,13 @@ def check_sqlite_version(**kwargs: Any) -> list[Error]:
     found = ".".join(map(str, connection.get_database_version()))
     hint = "Use a Python with a newer SQLite, or set DATABASE_URL to use PostgreSQL."
     return [Error(f"SQLite 3.35 or later is needed, and this is {found}.", hint, id="recsite.E002")]
+
+
+def check_embeddings(**kwargs: Any) -> list[Error]:
+    libraries = ("huggingface_hub", "onnxruntime", "tokenizers")
+    if not settings.RECSITE_EMBEDDINGS or all(map(find_spec, libraries)):
+        return []
+    hint = "Run `pip install -r requirements-embeddings.txt`, or install the `embeddings` extra."
+    return [
+        Error("RECSITE_EMBEDDINGS is set, but its libraries are missing.", hint, id="recsite.E003")
+    ]

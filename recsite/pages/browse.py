@@ -9,6 +9,7 @@ from ratings.models import Category, Item
 from ratings.text import fold
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import Recommendation, list_popular, recommend
+from recommender.serving.shelves import for_pages
 from recsite.pages.viewer import Card, Viewer, for_everyone
 
 PAGE_SIZE = 24
@@ -62,6 +63,7 @@ def _find_cards(
         # "Best for me" recommends; a search or a chart must also find what has been rated.
         include_seen=sort != "best" or bool(text),
     )
+    query = query if query.include_seen else for_pages(query)
     person = replace(viewer.person, dismissed=[]) if query.include_seen else viewer.person
     rank = recommend if sort == "best" else list_popular
     results: list[Recommendation] = []

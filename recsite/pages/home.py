@@ -4,7 +4,12 @@ from django.shortcuts import render
 from ratings.models import Category
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import recommend
-from recommender.serving.shelves import fill_shelf, find_strongest_categories, list_new_items
+from recommender.serving.shelves import (
+    fill_shelf,
+    find_strongest_categories,
+    for_pages,
+    list_new_items,
+)
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
 TOP_PICKS = 12
@@ -17,13 +22,13 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     person = viewer.person
     category_ids = find_strongest_categories(person, SHELVES)
     categories = Category.objects.in_bulk(category_ids)
-    lists = [recommend(person, Query(TOP_PICKS)).results]
+    lists = [recommend(person, for_pages(Query(TOP_PICKS))).results]
     for category_id in category_ids:
         shown = [result.item.pk for results in lists for result in results]
         query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
-        lists.append(fill_shelf(person, query))
+        lists.append(fill_shelf(person, for_pages(query)))
     shown = [result.item.pk for results in lists for result in results]
-    newcomers = list_new_items(person, Query(SHELF_LENGTH, excluded_ids=shown)).results
+    newcomers = list_new_items(person, for_pages(Query(SHELF_LENGTH, excluded_ids=shown))).results
     picks, *shelves, new = viewer.show_lists(*lists, newcomers)
     context = {
         "picks": picks,

@@ -28,6 +28,11 @@ VERBS = {
     Kind.SAVE: "saved",
     Kind.VIEW: "looked at",
 }
+LEADS = {
+    "series": "In the same series as",
+    "creator": "By the same creator as",
+    "subject": "Close in subject to",
+}
 
 
 @dataclass
@@ -48,12 +53,19 @@ class Card:
         return SOURCES[self.source]
 
     @property
-    def verb(self) -> str:
-        """What the viewer did with the first two reasons."""
-        kinds = {reason.kind for reason in self.because[:2]}
+    def named_reasons(self) -> list[Reason]:
+        """The strongest reason, and the second if one sentence can hold both."""
+        return [reason for reason in self.because[:2] if reason.link == self.because[0].link]
+
+    @property
+    def lead(self) -> str:
+        """The words before the named reasons' titles."""
+        if lead := LEADS.get(self.because[0].link):
+            return lead
+        kinds = {reason.kind for reason in self.named_reasons}
         if kinds == {Kind.RATING, Kind.PURCHASE}:
-            return "chose"
-        return VERBS[kinds.pop()] if len(kinds) == 1 else "showed interest in"
+            return "Because you chose"
+        return f"Because you {VERBS[kinds.pop()] if len(kinds) == 1 else 'showed interest in'}"
 
 
 class Viewer:

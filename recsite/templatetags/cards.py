@@ -6,7 +6,8 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from ratings.models import Item, Scale
-from recsite.pages.viewer import Card
+from recommender.serving.lists import Reason
+from recsite.pages.viewer import LEADS, Card
 
 register = template.Library()
 
@@ -24,6 +25,12 @@ def tile_style(item: Item) -> str:
 @register.filter
 def rating_buttons(card: Card) -> SafeString:
     return _render_buttons(card.scale.minimum, card.scale.maximum, card.scale.step, card.value)
+
+
+@register.filter
+def lead(reason: Reason) -> str:
+    """The words before a reason's title, or "" if only their audience ties the two items."""
+    return LEADS.get(reason.link, "")
 
 
 @register.filter

@@ -1,11 +1,14 @@
 """Turn the text of a cell into a number, a time or a truth value."""
 
+import json
 import math
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
+from typing import Any
 
 from dateutil import parser
 
@@ -22,6 +25,10 @@ _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?([-+][\d:]+)(?: \(.*\))?", re.IGNORECA
 _CURRENCY = re.compile(r"\s*[$€£¥₹]\s*|^[A-Z]{3}\s+|\s+[A-Z]{3}$")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}((\1\d{3})+|(\1\d{3})*(?!\1)[.,]\d+)")
+# Not "007" or "12E3", which are codes, nor one with more digits than a float holds.
+_PLAIN_AMOUNT = re.compile(
+    rf"[$€£¥₹]? ?(?:{_THOUSANDS.pattern}|-?(?!0\d)\d{{1,15}}([,.]\d+)?) ?[$€£¥₹]?", re.ASCII
+)
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", r"\n"}
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "x"], True)
 _TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", ""], False)
@@ -81,6 +88,27 @@ def read_truth(text: str) -> bool:
 
 def read_list(text: str) -> list[str]:
     return [part.strip() for part in text.split("|") if part.strip()]
+
+
+def read_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text.strip() or "{}"), dict):
+            return value
+    raise InputError(
+        f"the attributes {text[:50]!r} are not a JSON object; "
+        "to ignore that column, pass --column attributes="
+    )
+
+
+def read_attribute(text: str, name: str) -> float | bool | str | list[str] | None:
+    """Read a cell as the kind of value that it looks like. A blank one gives None."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return read_truth(text)
+    if _PLAIN_AMOUNT.fullmatch(text):
+        number = read_amount(text, name)
+        return int(number) if number is not None and number.is_integer() else number
+    return read_list(text) if "|" in text else text or None
 
 
 class TimeReader:

@@ -19,6 +19,7 @@ import chardet
 from ratings.errors import InputError
 from ratings.importing.formats.archives import ZIP_DAMAGE, UploadedPath
 from ratings.importing.formats.cells import ABSENT, is_number
+from ratings.text import fold
 
 # Without "ascii", a plain sample passes for a Windows code page and garbles UTF-8 further down.
 ENCODINGS = [
@@ -59,6 +60,7 @@ class Source:
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # ours → the file's, or "" for none
     date_order: str | None = None
+    attributes: Sequence[str] = ()  # headers of columns to keep as items' attributes
     max_bytes: int = sys.maxsize  # after decompression
     on_progress: Callable[[int], object] = lambda lines: None
 
@@ -144,9 +146,22 @@ class Table:
     lines_above: int = 0  # the header and anything before it
     padded: bool = False  # spaces around cells are layout; otherwise they are data
 
+    def locate_attributes(self) -> dict[str, int]:
+        """Return where each column stands that is to be kept as an attribute."""
+        positions = {}
+        for name in self.source.attributes:
+            found = [n for n, text in enumerate(self.header) if text.strip() == name.strip()] or [
+                n for n, text in enumerate(self.header) if fold(text) == fold(name)
+            ]
+            if len(found) != 1:
+                how_many = "several columns" if found else "no column"
+                raise InputError(f"{self.source.path.name} has {how_many} headed {name!r}.")
+            positions[name.strip()] = found[0]
+        return positions
+
     @property
     def ignored(self) -> list[str]:
-        used = self.positions.values()
+        used = {*self.positions.values(), *self.locate_attributes().values()}
         return [name for n, name in enumerate(self.header) if name.strip() and n not in used]
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:

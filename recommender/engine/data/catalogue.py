@@ -1,13 +1,15 @@
 """The items that can be offered today. An id is a database key; an index, a place in an array."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from recommender.engine.arrays import Array
+from recommender.engine.data.series import NO_GROUP, Series
+from recommender.engine.sparse import SparseRows
 
 
 class ItemIndex:
@@ -28,21 +30,39 @@ class ItemIndex:
 
 
 @dataclass(frozen=True)
+class Names:
+    """The series and the creators that items share."""
+
+    series: Series = field(default_factory=Series)
+    creators: SparseRows = field(default_factory=SparseRows)  # (items, creators)
+
+    def select(self, items: Array) -> "Names":
+        return Names(self.series.select(items), SparseRows.build(*self.creators.take(items)))
+
+
+@dataclass(frozen=True)
 class Catalogue:
+    """Its sparse matrices have a row for each item, and a 1 in the column of each of its values."""
+
     index: ItemIndex  # the model's items, then any newer ones
     visible: Array  # for each item; false if it is hidden or deleted
-    category_ids: Array
-    # Item member_items[n] is in the category whose id is category_ids[member_categories[n]].
-    member_items: Array
-    member_categories: Array
+    category_ids: Array  # of the columns of `categories`
+    categories: SparseRows
+    series: Series = field(default_factory=Series)
+    creators: SparseRows = field(default_factory=SparseRows)
+    read_attribute: Callable[[str], SparseRows] = lambda name: SparseRows()
 
     @classmethod
-    def build(cls, categories: Sequence[Array], item_count: int) -> Self:
+    def build(
+        cls, categories: Sequence[Array], item_count: int, names: Names | None = None
+    ) -> Self:
         """From each category's items, for data with no ids of its own. Every item is visible."""
         index, category_ids = ItemIndex(np.arange(item_count)), np.arange(len(categories))
         members = np.concatenate([np.empty(0, int), *categories])
         numbers = np.repeat(category_ids, [len(items) for items in categories])
-        return cls(index, np.ones(item_count, bool), category_ids, members, numbers)
+        memberships = SparseRows.build(members, numbers)
+        names, visible = names or Names(), np.ones(item_count, bool)
+        return cls(index, visible, category_ids, memberships, names.series, names.creators)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -50,18 +70,31 @@ class Catalogue:
     @cached_property
     def category_weights(self) -> Array:
         """For each item, 1 / √(its number of categories), which gives their vector length 1."""
-        return np.bincount(self.member_items, minlength=len(self)).clip(1) ** -0.5
+        return np.bincount(self.categories.rows, minlength=len(self)).clip(1) ** -0.5
+
+    @cached_property
+    def creator_sizes(self) -> Array:
+        """For each item, the logarithm of the mean number of items that its creators have."""
+        items, creators = self.creators.rows, self.creators.columns
+        totals = np.bincount(items, np.bincount(creators)[creators])
+        return np.log((totals / np.bincount(items).clip(1)).clip(1), dtype=np.float32)
+
+    @cached_property
+    def groups(self) -> SparseRows:
+        items = np.flatnonzero(self.series.groups != NO_GROUP)
+        return SparseRows.build(items, self.series.groups[items])
+
+    @cached_property
+    def visible_series(self) -> Series:
+        """The series without their hidden volumes, which nobody could go on to."""
+        shown = self.visible[: len(self.series.groups)]
+        return Series(np.where(shown, self.series.groups, NO_GROUP), self.series.positions)
 
     def sum_by_category(self, items: Array, values: Array) -> Array:
         """Given a value for each of some items, return the total for each category."""
-        starts, categories = self._categories_by_item
-        sizes = starts[items + 1] - starts[items]
-        rows = np.repeat(starts[items + 1] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
-        return np.bincount(categories[rows], np.repeat(values, sizes), len(self.category_ids))
+        return self.categories.add_up(items, values, len(self.category_ids))
 
-    @cached_property
-    def _categories_by_item(self) -> tuple[Array, Array]:
-        """Item i's categories are the second array's elements starts[i]:starts[i + 1]."""
-        order = np.argsort(self.member_items, kind="stable")
-        starts = self.member_items[order].searchsorted(np.arange(len(self) + 1))
-        return starts, self.member_categories[order]
+    def look_up_facet(self, name: str) -> SparseRows:
+        """Return the items' categories, creators, groups, or values of an attribute."""
+        facets = {"category": self.categories, "creator": self.creators, "group": self.groups}
+        return facets[name] if name in facets else self.read_attribute(name)

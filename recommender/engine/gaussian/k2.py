@@ -4,7 +4,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.graph import NO_PARENT
-from recommender.engine.kernels import kernel
+from recommender.engine.kernels import find_largest, kernel
 
 MAX_GAIN = 0.99
 
@@ -83,12 +83,3 @@ def _search(
             for later in range(k + 1, count):
                 weight -= factor[k, taken[later]] * weights[child, later]
             weights[child, k] = weight / factor[k, taken[k]]
-
-
-@kernel()
-def find_largest(values: Array, count: int) -> Array:
-    """Return the indexes of the `count` largest positive values, or of all if there are fewer."""
-    positive = np.flatnonzero(values > 0)
-    if len(positive) > count:
-        positive = positive[np.argpartition(-values[positive], count)[:count]]
-    return positive.astype(np.uint32)  # an unsigned index needs no check for negative values

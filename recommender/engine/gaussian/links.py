@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 from recommender.engine.arrays import Array
 from recommender.engine.data.graph import NO_PARENT
 from recommender.engine.data.mapping import MappingTable
-from recommender.engine.gaussian.k2 import find_largest
 from recommender.engine.gaussian.network import GaussianNetwork, Links
-from recommender.engine.kernels import kernel
+from recommender.engine.kernels import find_largest, kernel
 
 WIDTH = 200  # links kept for each evidence item
 CONTEXT_WIDTH = 64  # of those, from one network in which it is only context

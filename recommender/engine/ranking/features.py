@@ -6,6 +6,7 @@ newer than the model, and for all items if it is left out.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,7 @@ Features = dict[str, Array]
 # The row of `Evidence.weigh` that each feature is computed from.
 NETWORK_ROWS = {"networks_recent": 0, "networks_all": 1}
 TASTE_ROWS = {"tastes_recent": 0, "tastes_all": 1}
+CONTENT_ROWS = {"content_recent": 0, "content_all": 1}
 DISLIKE_ROW = 2
 NEGLIGIBLE = 1e-3
 
@@ -44,8 +46,15 @@ def compute_features(
     features["popularity_if_new"] = doubts * model.log_popularity
     if len(catalogue.category_ids):
         features["categories"] = np.array([_compare_categories(catalogue, own) for own in evidence])
-    if isinstance(model.scorer, GaussianScorer):
-        features |= _consult_networks(model.scorer, evidence)
+    features |= _follow_links(model, evidence, len(catalogue))
+    if catalogue.creators:
+        features["creator_size"] = catalogue.creator_sizes[None]
+    if len(catalogue.series.members):
+        features |= _describe_series(catalogue, evidence)
+    if model.similarity and (is_rare := model.find_rare(len(catalogue))[None]).any():
+        features |= _set_rare_apart(features, is_rare.astype(np.float32))
+    if model.expected_popularity is not None:
+        features["expected_popularity"] = model.expected_popularity[None]
     if model.stars:
         chances = np.log(model.stars.estimate_like_probabilities(histories))
         features["like_probability"] = chances[:, :-1] - chances[:, -1:]  # an unknown item's
@@ -67,23 +76,73 @@ def gather(feature: Array, items: Array) -> Array:
     width = feature.shape[1]
     if not width:
         return np.zeros(items.shape, np.float32)
-    return np.take_along_axis(feature, items.clip(max=width - 1), axis=1) * (items < width)
+    return np.take_along_axis(feature, items.clip(max=width - 1), axis=1) * np.float32(
+        items < width
+    )
 
 
-def _consult_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> Features:
-    rows: list[list[Observations]] = [[], [], []]
-    for own in evidence:
-        weights = own.weigh()
-        matters = (weights > NEGLIGIBLE) & (own.items < len(scorer.gains))
-        for people, x, kept in zip(rows, weights, matters, strict=True):
-            people.append((own.items[kept], x[kept]))
-    is_used = [any(len(items) for items, _ in people) for people in rows]
-    features: Features = {}
-    for score, names in ((scorer.infer, NETWORK_ROWS), (scorer.project, TASTE_ROWS)):
-        features |= {name: compress(score(rows[n])) for name, n in names.items() if is_used[n]}
-    if is_used[DISLIKE_ROW]:
-        features["dislikes"] = -compress(scorer.infer(rows[DISLIKE_ROW]))
+def _follow_links(model: Model, evidence: Sequence[Evidence], item_count: int) -> Features:
+    """Return the features that are sums over a person's evidence."""
+    weights = [own.weigh() for own in evidence]
+
+    def observe(row: int, known_items: int) -> list[Observations]:
+        """Return each person's evidence on the first so many items; nothing if there is none."""
+        people = []
+        for own, x in zip(evidence, weights, strict=True):
+            kept = (x[row] > NEGLIGIBLE) & (own.items < known_items)
+            people.append((own.items[kept], x[row, kept]))
+        return people if any(len(items) for items, _ in people) else []
+
+    sums: Features = {}
+    against = []
+    if isinstance(model.scorer, GaussianScorer):
+        rows = [observe(row, model.item_count) for row in range(DISLIKE_ROW + 1)]
+        for score, names in (
+            (model.scorer.infer, NETWORK_ROWS),
+            (model.scorer.project, TASTE_ROWS),
+        ):
+            sums |= {name: score(rows[n]) for name, n in names.items() if rows[n]}
+        if rows[DISLIKE_ROW]:
+            against.append(model.scorer.infer(rows[DISLIKE_ROW]))
+    if model.similarity:
+        rows = [observe(row, item_count) for row in range(DISLIKE_ROW + 1)]
+        infer = partial(model.similarity.infer, item_count=item_count)
+        sums |= {name: infer(rows[n]) for name, n in CONTENT_ROWS.items() if rows[n]}
+        if rows[DISLIKE_ROW]:
+            against.append(infer(rows[DISLIKE_ROW]))
+    features = {name: compress(values) for name, values in sums.items()}
+    for values in against:
+        features.setdefault("dislikes", np.zeros((len(evidence), item_count), np.float32))
+        features["dislikes"][:, : values.shape[1]] -= compress(values)
     return features
+
+
+def _set_rare_apart(features: Features, is_rare: Array) -> Features:
+    """Return the features that let the blend weigh items that no network holds differently."""
+    changes = {"rare": is_rare}
+    if "content_all" in features:
+        changes["content_if_rare"] = features["content_all"] * is_rare
+    if "tastes_all" in features:
+        is_rare = is_rare[:, : features["tastes_all"].shape[1]]
+        changes["tastes_if_rare"] = features["tastes_all"] * is_rare
+        changes |= {name: features[name] * (1 - is_rare) for name in TASTE_ROWS if name in features}
+    return changes
+
+
+def _describe_series(catalogue: Catalogue, evidence: Sequence[Evidence]) -> Features:
+    series = catalogue.series
+    sequels, prequels = np.zeros((2, len(evidence), len(catalogue)), np.float32)
+    for person, own in enumerate(evidence):
+        places, items = series.find_sequels(own.items)
+        sequels[person, items] = own.opinions[places].clip(max=1)
+        prequels[person, series.find_prequels(own.items[own.is_keen])[1]] = 1
+    return {
+        "sequel": sequels,
+        "prequel": prequels,
+        "in_series": series.is_volume[None],
+        "side_story": series.is_side_story[None],
+        "lateness": series.lateness[None],
+    }
 
 
 def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
@@ -92,7 +151,6 @@ def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
     values *= catalogue.category_weights[evidence.items]
     profile = catalogue.sum_by_category(evidence.items, values)
     profile = profile / max(np.linalg.norm(profile), 0.5)
-    totals = np.bincount(
-        catalogue.member_items, profile[catalogue.member_categories], len(catalogue)
-    )
+    members = catalogue.categories
+    totals = np.bincount(members.rows, profile[members.columns], len(catalogue))
     return (totals * catalogue.category_weights).astype(np.float32)

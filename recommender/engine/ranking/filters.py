@@ -1,7 +1,7 @@
 """Which items a list may hold."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Query:
     excluded_ids: Sequence[int] = ()
     include_seen: bool = False
     only_ids: Sequence[int] | None = None
+    next_volumes: bool = False  # of each series, only the first volume that is new to the person
+    # The most items that may share a "category", a "creator", a "group" or an attribute's value.
+    max_per: Mapping[str, int] = field(default_factory=dict)
+    # If given, those limits hold for each run of this many places, and give way to fill it.
+    spread_over: int = 0
 
     @property
     def end(self) -> int:
@@ -31,9 +36,8 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
     allowed = catalogue.visible.copy()
     if query.category_ids:
         wanted = np.isin(catalogue.category_ids, list(query.category_ids))
-        allowed &= to_mask(
-            catalogue.member_items[wanted[catalogue.member_categories]], len(catalogue)
-        )
+        members = catalogue.categories
+        allowed &= to_mask(members.rows[wanted[members.columns]], len(catalogue))
     if query.only_ids is not None:
         allowed &= to_mask(catalogue.index.locate(query.only_ids), len(catalogue))
     if query.excluded_ids:
@@ -44,3 +48,12 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
         if not query.include_seen:
             row[history.items] = False
     return eligible
+
+
+def drop_later_volumes(catalogue: Catalogue, eligible: Array, had: Array) -> None:
+    """Of each series, leave eligible only the items had, and the first volume that is not."""
+    series = catalogue.visible_series
+    kept = np.append(had, series.list_next(had))
+    before = eligible[kept]
+    eligible[series.members] = False
+    eligible[kept] = before

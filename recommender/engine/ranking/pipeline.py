@@ -3,25 +3,33 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from recommender.engine.arrays import map_in_threads, slice_up
+from recommender.engine.arrays import Array, map_in_threads, slice_up
+from recommender.engine.content.similarity import Similarity
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import History
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.model import Model
-from recommender.engine.ranking.filters import Query, find_eligible
-from recommender.engine.ranking.order import Ranking, order_items
+from recommender.engine.ranking.filters import Query, drop_later_volumes, find_eligible
+from recommender.engine.ranking.order import Cap, order_items
 from recommender.engine.ranking.reasons import Contributions, find_reasons
-from recommender.engine.ranking.scores import Scores, put_posteriors_first
-from recommender.engine.ranking.sources import name_sources
+from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
+from recommender.engine.ranking.sources import EXPLAINED, name_sources
 
 T = TypeVar("T")
 
 BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
 MIN_BATCH = 12  # people, since each batch reads all the model's tastes
+
+
+class Ranking(NamedTuple):
+    items: Array  # indexes, the best first
+    scores: Array  # 1 for the best of all, and falling towards 0
+    sources: Sequence[str]  # the main reason for each; see `sources.py`
+    profile: Profile
 
 
 def rank(
@@ -40,24 +48,33 @@ def rank(
         return []
     scored_from = scored_from or histories
     if not model.trusted:
-        model = replace(model, scorer=None, stars=None)
+        model = replace(model, scorer=None, stars=None, similarity=Similarity())
+    caps = [Cap(catalogue.look_up_facet(name), most) for name, most in query.max_per.items()]
 
     def rank_batch(people: slice) -> list[Ranking]:
         eligible = find_eligible(catalogue, histories[people], query)
+        if query.next_volumes:
+            for row, own, other in zip(
+                eligible, histories[people], scored_from[people], strict=True
+            ):
+                drop_later_volumes(catalogue, row, np.append(own.items, other.items))
         scores = Scores.compute(model, catalogue, scored_from[people], query.include_seen)
         totals, answered = scores.totals, None
         if isinstance(model.scorer, DiscreteScorer):
             totals, answered = put_posteriors_first(
                 model.scorer, scored_from[people], totals, eligible, query.end
             )
-        items, lengths = order_items(totals, eligible, query.end)
-        sources = name_sources(model, scores, items)
+        items, lengths = order_items(totals, eligible, query.end, caps, query.spread_over)
+        sources = name_sources(model, catalogue, scores, items)
         if answered is not None:
-            is_general = np.isin(sources, ["trending", "category", "popular"])
+            is_general = np.isin(sources, ["trending", "creator", "subject", "category", "popular"])
             sources[np.take_along_axis(answered, items, axis=1) & is_general] = "network"
         logs = np.take_along_axis(totals, items, axis=1).astype(float)
-        rows = zip(items, np.exp(logs - logs[:, :1]), sources.tolist(), lengths, strict=True)
-        return [Ranking(i[:n], x[:n], why[:n]).skip(query.offset) for i, x, why, n in rows]
+        shares, pages = np.exp(logs - logs[:, :1]), [slice(query.offset, n) for n in lengths]
+        return [
+            Ranking(items[row, page], shares[row, page], sources[row, page].tolist(), profile)
+            for row, (page, profile) in enumerate(zip(pages, scores.profiles, strict=True))
+        ]
 
     return list(chain.from_iterable(map_batches(rank_batch, len(histories), catalogue)))
 
@@ -67,13 +84,9 @@ def map_batches(function: Callable[[slice], T], people: int, catalogue: Catalogu
     return map_in_threads(function, slice_up(people, size))
 
 
-def explain(
-    model: Model, histories: Sequence[History], rankings: Sequence[Ranking]
-) -> list[list[Contributions]]:
-    """Return, for each place of each list, the person's items that the networks drew it from."""
-    explained = []
-    for history, (items, _, sources) in zip(histories, rankings, strict=True):
-        places = [n for n, source in enumerate(sources) if source == "network"]
-        found = dict(zip(places, find_reasons(model, history, items[places]), strict=True))
-        explained.append([found.get(place, []) for place in range(len(items))])
-    return explained
+def explain(model: Model, catalogue: Catalogue, ranking: Ranking) -> list[Contributions]:
+    """Return, for each place of a list, the person's items that it was drawn from."""
+    places = [n for n, source in enumerate(ranking.sources) if source in EXPLAINED]
+    found = find_reasons(model, catalogue, ranking.profile, ranking.items[places])
+    by_place = dict(zip(places, found, strict=True))
+    return [by_place.get(place, []) for place in range(len(ranking.items))]

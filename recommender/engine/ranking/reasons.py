@@ -5,14 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.blend import Weights
-from recommender.engine.data.evidence import Evidence, gather_evidence
-from recommender.engine.data.history import History, Kind
+from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.data.history import Kind, is_had
+from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
-from recommender.engine.ranking.features import DISLIKE_ROW, NETWORK_ROWS, TASTE_ROWS, compress
-from recommender.engine.ranking.scores import choose_weights
+from recommender.engine.ranking.features import (
+    CONTENT_ROWS,
+    DISLIKE_ROW,
+    NETWORK_ROWS,
+    TASTE_ROWS,
+    compress,
+)
+from recommender.engine.ranking.scores import Profile
+from recommender.engine.sparse import SparseRows
 
+# What ties two items together. The first that applies is given.
+LINKS = ("series", "creator", "subject", "audience")
 MAX_REASONS = 3
 MIN_REASON = 0.2  # as a share of the strongest; anything less is more noise than explanation
 # A score has a small term for nearly every pair of items. A pair is named only if its links are
@@ -25,62 +34,114 @@ class Contribution(NamedTuple):
     item: int
     amount: float  # what it added to the logarithm of the score, or took away
     kind: Kind
+    link: str  # one of LINKS
 
 
 Contributions = list[Contribution]  # the strongest first
 
 
 def find_reasons(
-    model: Model, history: History, items: Array, against: bool = False
+    model: Model, catalogue: Catalogue, profile: Profile, items: Array, against: bool = False
 ) -> list[Contributions]:
     """For each item, what raised its score most, or the dislikes that lowered it.
 
     Only a like, a purchase or a sign of interest is a reason for an item.
     """
-    if not model.scorer or not model.trusted or not len(items):
+    evidence = profile.evidence
+    if not model.trusted or not len(items) or not len(evidence.items):
         return [[] for _ in items]
-    evidence = gather_evidence(history)
+    by_content = _credit_content(model, catalogue, profile, items, against)
+    by_audience = np.zeros(by_content.shape)
     is_known = items < model.item_count
-    effects = np.zeros((len(items), len(evidence.items)))
     if isinstance(model.scorer, GaussianScorer):
-        weights = choose_weights(model, evidence)
-        effects[is_known] = _share_out(model.scorer, weights, evidence, items[is_known], against)
-    else:
-        rated = (evidence.kinds <= Kind.PURCHASE) & (evidence.items < model.item_count)
-        known = history.select(_locate(evidence.items[rated], history.items))
-        changes = model.scorer.explain(known, items[is_known])
-        effects[np.ix_(is_known, rated)] = -changes if against else changes
-    effects *= evidence.values < 0 if against else evidence.is_keen
+        by_audience[is_known] = _credit_networks(
+            model, model.scorer, profile, items[is_known], against
+        )
+    elif model.scorer:
+        changes = _credit_posteriors(model.scorer, profile, items[is_known])
+        by_audience[is_known] = -changes if against else changes
+        by_content[by_audience.any(axis=1)] = 0  # where networks answer, they alone rank
+    effects = (by_content + by_audience) * (evidence.values < 0 if against else evidence.is_keen)
     effects *= items[:, None] != evidence.items
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
     amounts = np.take_along_axis(effects, best, axis=1)
-    amounts *= amounts >= MIN_REASON * amounts[:, :1].clip(0)
-    columns = (evidence.items[best].tolist(), amounts.tolist(), evidence.kinds[best].tolist())
-    return [
-        [Contribution(item, x, Kind(kind)) for item, x, kind in zip(*row, strict=True) if x > 0]
-        for row in zip(*columns, strict=True)
-    ]
+    is_alike = by_content > by_audience
+    found: list[Contributions] = [[] for _ in items]
+    for row, place in np.argwhere(
+        (amounts > 0) & (amounts >= MIN_REASON * amounts[:, :1])
+    ).tolist():
+        n = best[row, place]
+        source, kind = int(evidence.items[n]), Kind(evidence.kinds[n])
+        link = _name_link(catalogue, source, items[row], is_alike[row, n])
+        found[row].append(Contribution(source, float(amounts[row, place]), kind, link))
+    return found
 
 
-def _share_out(
-    scorer: GaussianScorer, weights: Weights, evidence: Evidence, items: Array, against: bool
+def _name_link(catalogue: Catalogue, one: int, other: int, is_alike: bool) -> str:
+    def share(facet: SparseRows) -> bool:
+        return bool(facet) and not {*facet.list_columns(one)}.isdisjoint(facet.list_columns(other))
+
+    if share(catalogue.groups) and catalogue.series.is_volume[[one, other]].any():
+        return "series"
+    if share(catalogue.creators):
+        return "creator"
+    return "subject" if is_alike else "audience"
+
+
+def _share_out(terms: Array, rows: dict[str, int], profile: Profile, against: bool) -> Array:
+    """Return (items, evidence): each observation's share of some features' terms in the blend.
+
+    `terms` is (items, evidence): what evidence of 1 adds to the sum that those features compress.
+    """
+    rows, weights = {"dislikes": DISLIKE_ROW} if against else rows, vars(profile.weights)
+    x = profile.evidence.weigh()[list(rows.values())]
+    sums = terms @ x.T
+    return terms * ((compress(sums) / sums.clip(1e-9) * [weights[name] for name in rows]) @ x)
+
+
+def _credit_content(
+    model: Model, catalogue: Catalogue, profile: Profile, items: Array, against: bool
 ) -> Array:
-    """Return (items, evidence): each observation's share of the networks' terms in the blend."""
-    is_known = evidence.items < len(scorer.gains)
-    sources, x = evidence.items * is_known, evidence.weigh() * is_known
-    links, tastes = scorer.look_up_links(sources, items), scorer.compare_tastes(sources, items)
-    parts = (
-        [(links, {"dislikes": DISLIKE_ROW})]
-        if against
-        else [(links, NETWORK_ROWS), (tastes, TASTE_ROWS)]
-    )
-    effects = np.zeros(links.shape)
-    for terms, rows in parts:
-        own = x[list(rows.values())]
-        sums = terms @ own.T
-        rates = compress(sums) / sums.clip(1e-9) * [getattr(weights, name) for name in rows]
-        effects += terms * (rates @ own)
-    return effects * _find_ties(scorer, sources, items, links, tastes)
+    evidence, is_rare = profile.evidence, model.find_rare(len(catalogue))[items]
+    links = model.similarity.look_up(evidence.items, items)
+    effects = _share_out(links, CONTENT_ROWS, profile, against)
+    if not against:
+        rows_if_rare = {"content_if_rare": CONTENT_ROWS["content_all"]}
+        effects += _share_out(links * is_rare[:, None], rows_if_rare, profile, against)
+    if len(catalogue.series.members):
+        places, sequels = catalogue.series.find_sequels(evidence.items)
+        rows, pairs = np.nonzero(items[:, None] == sequels)
+        opinions = np.abs(evidence.opinions[places[pairs]]).clip(max=1)
+        effects[rows, places[pairs]] += profile.weights.sequel * opinions
+        keen = np.flatnonzero(evidence.is_keen)
+        places, prequels = catalogue.series.find_prequels(evidence.items[keen])
+        rows, pairs = np.nonzero(items[:, None] == prequels)
+        effects[rows, keen[places[pairs]]] += profile.weights.prequel
+    return effects
+
+
+def _credit_networks(
+    model: Model, scorer: GaussianScorer, profile: Profile, items: Array, against: bool
+) -> Array:
+    is_known = profile.evidence.items < model.item_count
+    sources, is_rare = profile.evidence.items * is_known, model.mapping.is_unplaced
+    links = scorer.look_up_links(sources, items) * is_known
+    tastes = scorer.compare_tastes(sources, items) * is_known
+    effects = _share_out(links, NETWORK_ROWS, profile, against)
+    if not against:
+        effects += _share_out(tastes, TASTE_ROWS, profile, against)
+    # A rare item's tastes are a guess from its content, and show no audience.
+    are_placed = np.outer(~is_rare[items], ~is_rare[sources])
+    return effects * are_placed * _find_ties(scorer, sources, items, links, tastes)
+
+
+def _credit_posteriors(scorer: DiscreteScorer, profile: Profile, items: Array) -> Array:
+    history, evidence, _ = profile
+    rated = is_had(evidence.kinds) & (evidence.items < len(scorer.mapping.bits))
+    changes = np.zeros((len(items), len(evidence.items)))
+    known = history.select(_locate(evidence.items[rated], history.items))
+    changes[:, rated] = scorer.explain(known, items)
+    return changes
 
 
 def _find_ties(

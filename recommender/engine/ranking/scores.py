@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,26 +17,40 @@ from recommender.engine.model import Model
 from recommender.engine.ranking.features import Features, compute_features, gather
 
 
+class Profile(NamedTuple):
+    """What one person's scores are computed from."""
+
+    history: History
+    evidence: Evidence
+    weights: Weights
+
+    @classmethod
+    def build(cls, model: Model, history: History, with_repeats: bool = False) -> Self:
+        evidence = gather_evidence(history)
+        is_buyer = with_repeats and Kind.PURCHASE in history.events.kinds
+        weights = model.blend.with_repeats if is_buyer else model.blend.new
+        if not _has_links(model, evidence.items[evidence.values > 0]):
+            weights = weights.for_newcomer()
+        return cls(history, evidence, weights)
+
+
 @dataclass(frozen=True)
 class Scores:
+    profiles: list[Profile]
     features: Features
-    weights: list[Weights]  # each person's
     totals: Array  # (people, items) logarithms: Σ weight · feature
 
     @classmethod
     def compute(
         cls, model: Model, catalogue: Catalogue, histories: Sequence[History], with_repeats: bool
     ) -> Self:
-        evidence = list(map(gather_evidence, histories))
+        profiles = [Profile.build(model, history, with_repeats) for history in histories]
+        evidence = [profile.evidence for profile in profiles]
         features = compute_features(model, catalogue, histories, evidence, with_repeats)
-        weights = [
-            choose_weights(model, own, with_repeats and Kind.PURCHASE in history.events.kinds)
-            for history, own in zip(histories, evidence, strict=True)
-        ]
         totals = np.zeros((len(histories), len(catalogue)), np.float32)
         for name, feature in features.items():
-            totals[:, : feature.shape[1]] += _list_weights(weights, name) * feature
-        return cls(features, weights, totals)
+            totals[:, : feature.shape[1]] += _list_weights(profiles, name) * feature
+        return cls(profiles, features, totals)
 
     def look_up(self, name: str, items: Array) -> Array:
         """Return one feature's values for (people, places) items."""
@@ -47,16 +61,8 @@ class Scores:
     def sum_terms(self, names: Sequence[str], items: Array) -> Array:
         """Return what some features add to the totals of (people, places) items."""
         present = [name for name in names if name in self.features]
-        terms = (_list_weights(self.weights, name) * self.look_up(name, items) for name in present)
+        terms = (_list_weights(self.profiles, name) * self.look_up(name, items) for name in present)
         return sum(terms, np.zeros(items.shape))
-
-
-def choose_weights(model: Model, evidence: Evidence, with_repeats: bool = False) -> Weights:
-    weights = model.blend.with_repeats if with_repeats else model.blend.new
-    known = evidence.items[(evidence.values > 0) & (evidence.items < model.item_count)]
-    if isinstance(model.scorer, GaussianScorer) and not model.mapping.is_unplaced[known].all():
-        return weights
-    return weights.for_newcomer()
 
 
 def put_posteriors_first(
@@ -76,5 +82,13 @@ def put_posteriors_first(
     return np.where(answered, logs, rest), answered
 
 
-def _list_weights(weights: Sequence[Weights], name: str) -> Array:
-    return np.array([[getattr(own, name)] for own in weights], np.float32)
+def _has_links(model: Model, items: Array) -> bool:
+    """Whether the networks or the content say anything of what goes with any of these items."""
+    known = items[items < model.item_count]
+    if isinstance(model.scorer, GaussianScorer) and not model.mapping.is_unplaced[known].all():
+        return True
+    return bool(model.similarity.links.count(items).any())
+
+
+def _list_weights(profiles: Sequence[Profile], name: str) -> Array:
+    return np.array([[getattr(own.weights, name)] for own in profiles], np.float32)

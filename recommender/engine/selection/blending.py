@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.blend import FEATURES, NETWORK_FEATURES, Weights
+from recommender.engine.blend import CONTENT_FEATURES, FEATURES, NETWORK_FEATURES, Weights
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query, find_eligible
@@ -25,14 +25,19 @@ PRIOR_STRENGTH = 8.0  # about how many lists' worth of belief there is in the de
 PADDING = -100  # the offset of a place that no item fills
 # Whatever predicts best, a like must never lower an item, and a dislike must. Nor may obscure
 # items lead once the evidence runs out.
-LOWEST = dict.fromkeys(
-    [*NETWORK_FEATURES, "categories", "popularity_if_new", "trend", "viewed", "saved"], 0.0
-) | {
-    "networks_all": 0.1,
-    "dislikes": 0.1,
-    "like_probability": 0.5,
-    "popularity": 0.05,
-}
+LOWEST = (
+    dict.fromkeys(
+        [*NETWORK_FEATURES, *CONTENT_FEATURES, "tastes_if_rare", "categories", "sequel", "prequel"],
+        0.0,
+    )
+    | dict.fromkeys(["popularity_if_new", "trend", "viewed", "saved"], 0.0)
+    | {
+        "networks_all": 0.1,
+        "dislikes": 0.1,
+        "like_probability": 0.5,
+        "popularity": 0.05,
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -47,22 +52,22 @@ class Examples:
 
     @classmethod
     def gather(
-        cls, model: Model, catalogue: Catalogue, trials: Sequence[Trial], repeats: bool
+        cls, model: Model, catalogue: Catalogue, trials: Sequence[Trial], query: Query
     ) -> Self:
         """Trials of people who are ranked as newcomers have nothing to teach, and are left out."""
         fitted = (model.blend.new, model.blend.with_repeats)
 
         def gather_batch(people: slice) -> Examples:
             histories, liked = [t.seen for t in trials[people]], [t.liked for t in trials[people]]
-            scores = Scores.compute(model, catalogue, histories, repeats)
-            eligible = find_eligible(catalogue, histories, Query(include_seen=repeats))
+            scores = Scores.compute(model, catalogue, histories, query.include_seen)
+            eligible = find_eligible(catalogue, histories, query)
             items, lengths = order_items(scores.totals, eligible, CANDIDATES)
             items = np.pad(items, [(0, 0), (0, CANDIDATES - items.shape[1])])
             features = np.stack([scores.look_up(name, items) for name in FEATURES], axis=-1)
             is_real = np.arange(CANDIDATES) < lengths[:, None]
             hits = find_hits(list(items), liked, CANDIDATES) & is_real
             offsets = np.where(is_real, 0, PADDING).astype(np.float32)
-            used = [weights in fitted for weights in scores.weights]
+            used = [profile.weights in fitted for profile in scores.profiles]
             columns = (
                 features,
                 hits,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from recommender.engine.arrays import Array
-from recommender.engine.blend import Blend, Weights
+from recommender.engine.blend import Blend, Weights, choose_small_site_weights
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.model import Model
 from recommender.engine.selection.baselines import try_half_lives
@@ -30,7 +30,7 @@ def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
     """Validate, and tune if asked. The discrete engine is never tuned, blended or overruled."""
     validation = Validation.prepare(fitter)
     if validation is None:
-        return Plan(settings)
+        return Plan(settings, _guess_blend(fitter))
     is_default, blend = fitter.engine == "gaussian", Blend()
     if is_default and retune:
         settings = tune(validation, settings)
@@ -52,6 +52,14 @@ def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
     )
 
 
+def _guess_blend(fitter: ModelFitter) -> Blend:
+    if not fitter.content.similarity:
+        return Blend()
+    counts = fitter.matrix.counts * fitter.matrix.has_enough_raters
+    weights = choose_small_site_weights(counts.max() / max(len(fitter.matrix), 1))
+    return Blend(weights, weights)
+
+
 def _fit_blend(validation: Validation, model: Model, settings: Settings) -> tuple[Blend, Array]:
     """Return the blend, and each trial's NDCG with a blend that has not seen the trial.
 
@@ -60,7 +68,8 @@ def _fit_blend(validation: Validation, model: Model, settings: Settings) -> tupl
     periods = [(validation, model)]
     if earlier := validation.go_back():
         periods.append((earlier, earlier.fitter.fit(settings)))
-    examples = Examples.join([period.gather_examples(own) for period, own in periods])
+    parts = [period.gather_examples(own) for period, own in periods]
+    examples = Examples.join(parts + validation.gather_new_items(settings))
     new = examples.fit(Weights())
     found = (period.gather_orders(replace(own, blend=Blend(new, new))) for period, own in periods)
     orders = [part for part in found if part]

@@ -53,6 +53,14 @@ def split(log: EventLog, held: Array, max_users: int) -> tuple[EventLog, list[Tr
     return log.select(~held), trials
 
 
+def hold_out_items(log: EventLog, fold: int, max_users: int) -> tuple[Array, EventLog, list[Trial]]:
+    """Hide all rows of one of ten random folds of the rated items. Return those items too."""
+    rated = np.random.default_rng(0).permutation(np.unique(log.items))
+    items = np.sort(rated[fold::10])
+    rest, trials = split(log, to_mask(items, log.item_count)[log.items], max_users)
+    return items, rest, [trial for trial in trials if trial.user >= 0]
+
+
 def _renumber(log: EventLog, held: Array) -> Array:
     """Return each user's number among those left with ratings or purchases, or -1."""
     remains = to_mask(log.users[~held & is_had(log.kinds)], log.user_count)

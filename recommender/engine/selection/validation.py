@@ -19,13 +19,22 @@ from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import rank
 from recommender.engine.selection.blending import Examples
 from recommender.engine.selection.metrics import LIST_LENGTH, score_ndcg
-from recommender.engine.selection.splits import CalendarCut, Trial, count_from_newest, split
+from recommender.engine.selection.splits import (
+    CalendarCut,
+    Trial,
+    count_from_newest,
+    hold_out_items,
+    split,
+)
+from recommender.engine.settings import Settings
 
 MIN_TRIALS = 100  # with fewer, a difference in scores is mostly noise
 LATER_SHARES = (0.1, 0.3)  # of the rows to cut off: the first that gives enough trials
 MAX_TRIALS = 2000  # of each kind
 MAX_ROWS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
+MAX_UNRATED = 5000  # items
+NEW_ITEM_FOLDS, NEW_ITEM_TRIALS = 3, 500  # the latter in each
 MIN_REPEATS = 50  # items bought again, for the weights of purchases to be fitted
 
 
@@ -41,8 +50,9 @@ class Validation:
     @classmethod
     def prepare(cls, whole: ModelFitter) -> Self | None:
         """Cut the calendar if the dates allow it. Return None for a site that is too small."""
-        log, categories = _drop_unrated(_sample(whole.log), whole.categories)
-        if by_calendar := cls._cut_calendar(whole.engine, log, categories):
+        sample = _sample(whole)
+        log = sample.log
+        if by_calendar := cls._cut_calendar(sample):
             return by_calendar
         if _is_mostly_ordered(log):  # a random fifth would let the model see the future
             return None
@@ -50,31 +60,32 @@ class Validation:
         rest, trials = split(matrix, _hold_out_at_random(matrix), 2 * MAX_TRIALS)
         if len(trials) < MIN_TRIALS:
             return None
-        return cls(ModelFitter(whole.engine, rest, categories), trials)
+        return cls(sample.with_log(rest), trials)
 
     def go_back(self) -> Self | None:
         """Return the validation that the site would have had at the moment of this one's cut."""
-        return self._cut_calendar(self.fitter.engine, self.fitter.log, self.fitter.categories)
+        return self._cut_calendar(self.fitter)
 
     @classmethod
-    def _cut_calendar(cls, engine: str, log: EventLog, categories: Sequence[Array]) -> Self | None:
+    def _cut_calendar(cls, whole: ModelFitter) -> Self | None:
         for share in LATER_SHARES:
-            if cut := CalendarCut.find(log, share):
+            if cut := CalendarCut.find(whole.log, share):
                 trials = _with_likes(cut.list_trials(MAX_TRIALS))
                 later = _with_likes(cut.list_later_trials(MAX_TRIALS))
                 if len(trials) < MIN_TRIALS:  # few people come back, so most lists are for a visit
                     trials, later = trials + later, []
                 if len(trials) >= MIN_TRIALS:
-                    return cls(ModelFitter(engine, cut.past, categories), trials, cut, later)
+                    return cls(whole.with_log(cut.past), trials, cut, later)
         return None
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.build(self.fitter.categories, self.fitter.log.item_count)
+        fitter = self.fitter
+        return Catalogue.build(fitter.categories, fitter.log.item_count, fitter.content.names)
 
     def gather_examples(self, model: Model) -> Examples:
         """Of the new items that people went on to like."""
-        return Examples.gather(model, self.catalogue, self.trials + self.later_trials, False)
+        return Examples.gather(model, self.catalogue, self.trials + self.later_trials, Query())
 
     def gather_orders(self, model: Model) -> Examples | None:
         """Of people's next orders, unless few things are ever bought again."""
@@ -85,7 +96,28 @@ class Validation:
             return None
         trials = cut.list_trials(MAX_TRIALS, True) + cut.list_later_trials(MAX_TRIALS, True)
         trials = _with_likes(trials)
-        return Examples.gather(model, self.catalogue, trials, True) if trials else None
+        return (
+            Examples.gather(model, self.catalogue, trials, Query(include_seen=True))
+            if trials
+            else None
+        )
+
+    def gather_new_items(self, settings: Settings) -> list[Examples]:
+        """Of the items that people liked among some whose rows are all hidden, as if just added.
+
+        Few likes are of rare items, so the other trials cannot tell how to rank those.
+        """
+        found: list[Examples] = []
+        whole = self.fitter.matrix.drop_dates()
+        for fold in range(NEW_ITEM_FOLDS if self.fitter.content.similarity else 0):
+            items, rest, trials = hold_out_items(whole, fold, NEW_ITEM_TRIALS)
+            fitter = self.fitter.with_log(rest)
+            # No network could hold these items, so none is learned.
+            fitter.groups, fitter.stars = [np.flatnonzero(fitter.matrix.has_enough_raters)], None
+            if len(fitter.groups[0]) and (trials := _with_likes(trials)):
+                model, query = fitter.fit(settings, networks=[]), Query(only_ids=items.tolist())
+                found.append(Examples.gather(model, self.catalogue, trials, query))
+        return found
 
     def cross_validate(self, model: Model, examples: Examples) -> Array:
         """Return each trial's NDCG, with a blend fitted on the other half of the people."""
@@ -94,7 +126,7 @@ class Validation:
             weights = examples.select(examples.people % 2 != half).fit(Weights())
             own = [n for n, trial in enumerate(self.trials) if trial.person % 2 == half]
             blended = replace(model, blend=Blend(weights))
-            scores[own] = self.score(blended, [self.trials[n] for n in own]) if own else []
+            scores[own] = self.score(blended, [self.trials[n] for n in own])
         return scores
 
     def score(self, model: Model, trials: Sequence[Trial]) -> Array:
@@ -113,23 +145,27 @@ def _is_mostly_ordered(log: EventLog) -> bool:
     return bool(sizes.sum() - sizes.max(initial=0) > len(log) / 2)
 
 
-def _sample(log: EventLog) -> EventLog:
-    """Keep the most rated items and a random sample of the users, within the limits."""
+def _sample(whole: ModelFitter) -> ModelFitter:
+    """Keep the most rated items, and random samples of the users and of the unrated items.
+
+    Items are renumbered, so that arrays are only as long as the sample needs.
+    """
+    log, rng = whole.log, np.random.default_rng(0)
     counts = np.bincount(log.items, minlength=log.item_count)
     if np.count_nonzero(counts) > MAX_ITEMS:
         log = log.select(to_mask(top_k(counts, MAX_ITEMS), log.item_count)[log.items])
     if len(log) > MAX_ROWS:
-        drawn = np.random.default_rng(0).random(log.user_count) < MAX_ROWS / len(log)
-        log = log.select(drawn[log.users])
-    return log
-
-
-def _drop_unrated(log: EventLog, categories: Sequence[Array]) -> tuple[EventLog, list[Array]]:
-    """Renumber the items, so that arrays are only as long as the sample needs."""
-    rated = to_mask(log.items, log.item_count)
-    numbers = rated.cumsum(dtype=np.int32) - 1
-    log = replace(log, items=numbers[log.items], item_count=int(rated.sum()))
-    return log, [numbers[items[rated[items]]] for items in categories]
+        log = log.select((rng.random(log.user_count) < MAX_ROWS / len(log))[log.users])
+    kept = to_mask(log.items, log.item_count)
+    if whole.content.similarity:  # or no unrated item could lead a list
+        kept[rng.permutation(np.flatnonzero(counts == 0))[:MAX_UNRATED]] = True
+    numbers = kept.cumsum(dtype=np.int32) - 1
+    return ModelFitter(
+        whole.engine,
+        replace(log, items=numbers[log.items], item_count=int(kept.sum())),
+        [numbers[items[kept[items]]] for items in whole.categories],
+        whole.content.select(np.flatnonzero(kept), len(kept)),
+    )
 
 
 def _hold_out_at_random(log: EventLog) -> Array:

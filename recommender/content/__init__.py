@@ -1,0 +1,1 @@
+"""What the catalogue says of each item, turned into the engine's arrays."""

@@ -1,0 +1,80 @@
+"""Who made an item, and which series it belongs to."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ratings.text import fold
+from recommender.engine.data.catalogue import Names
+from recommender.engine.data.series import NO_GROUP, Series
+from recommender.engine.sparse import SparseRows
+
+# "(Discworld, #3)", "(Discworld, #33; Moist, #1)", "(Dune Book 2)" or a set, "(Twilight, #1-4)".
+_SERIES = re.compile(
+    r"""\( (?P<name>[^()\#;]{1,200}?) (?:\# | \b(?:book|vol\.?|volume|band|tome|libro)\s)
+    (?P<number>\d{1,4}(?:\.\d{1,2})?) (?P<more>\s?[-–,&]\s?\#?\d[^();]*)? (?:;[^()]*)? \) \s*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A comma parts two names unless one word follows it, as in "Tolkien, J.R.R." and "Acme, Inc.".
+_BETWEEN_NAMES = re.compile(r"[;|&]|,(?=\s*[^\s,;|&]+\s+[^\s,;|&])")
+
+
+class Volume(NamedTuple):
+    title: str  # without the name of the series
+    group: str  # "" for none
+    position: float  # NaN for none
+
+
+NO_VOLUME = Volume("", "", math.nan)
+
+
+def read_volume(title: str, group: str, position: float | None) -> Volume:
+    """Take the group and the position from the item, or else from the end of its title."""
+    match = _SERIES.search(title) if title.endswith(")") else None
+    if match and (name := fold(match["name"])):
+        title, group = title[: match.start()], group or name
+        if position is None and not match["more"]:
+            position = float(match["number"])
+    return Volume(title, group.strip().casefold(), math.nan if position is None else position)
+
+
+@lru_cache(maxsize=10_000)
+def list_creators(text: str) -> tuple[str, ...]:
+    """Return a key for each name, the same for "J.R.R. Tolkien" and "Tolkien, J. R. R."."""
+    names = (" ".join(sorted(fold(name).split())) for name in _BETWEEN_NAMES.split(text))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def build_names(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Names:
+    return Names(_build_series(volumes, creators), build_facet(creators))
+
+
+def _build_series(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Series:
+    """Number the groups. Two authors' series may have one name, which shows in a number's clash."""
+    authors = defaultdict(list)
+    for volume, names in zip(volumes, creators, strict=True):
+        if volume.group and names and not math.isnan(volume.position):
+            authors[volume.group, volume.position].append(set(names))
+    clashes = {group for (group, _), sets in authors.items() if not set.intersection(*sets)}
+    numbers: dict[Hashable, int] = {"": NO_GROUP}
+    groups = [
+        numbers.setdefault((group, *names[:1]) if group in clashes else group, len(numbers) - 1)
+        for (_, group, _), names in zip(volumes, creators, strict=True)
+    ]
+    return Series(np.array(groups, int), np.array([volume.position for volume in volumes], float))
+
+
+def build_facet(values: Iterable[Iterable[Hashable]]) -> SparseRows:
+    """Given each item's values, return (items, values) with a 1 for each."""
+    numbers: dict[Hashable, int] = {}
+    pairs = [
+        (item, numbers.setdefault(value, len(numbers)))
+        for item, own in enumerate(values)
+        for value in dict.fromkeys(own)
+    ]
+    return SparseRows.build(*np.array(pairs, int).reshape(-1, 2).T)

@@ -1,0 +1,49 @@
+"""Sentence embeddings of items, kept in the database so that each text is encoded once."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+import numpy as np
+
+from ratings.importing.histories.titles import split_year
+from ratings.writing.bulk import batched
+from ratings.writing.catalogue import ItemRecord
+from recommender.content.terms import list_descriptive, read_description
+from recommender.engine.arrays import Array
+from recommender.models import Embedding
+
+MAX_CHARACTERS = 600  # about what the model reads
+BATCH_TEXTS = 500  # stored together, so that an interrupted run loses little
+
+
+def to_sentence(record: ItemRecord) -> str:
+    """Return what the model reads of an item, or "" if there is only its category to go by."""
+    title, description = split_year(record.get("title", ""))[0], read_description(record)
+    if not title and not description.strip():
+        return ""
+    values = [value for _, value in list_descriptive(record.get("attributes", {}))]
+    parts = [title, record.get("creator", ""), *sorted(record.get("categories", ()))]
+    text = ". ".join(filter(None, [*parts, description, *values]))
+    return " ".join(text.lower().split())[:MAX_CHARACTERS]
+
+
+def embed(texts: Sequence[str], model: str) -> Array:
+    """Return (texts, dimensions) embeddings, with zeros for an empty text."""
+    from recommender.content.encoder import Encoder  # needs the `embeddings` extra
+
+    encoder, keys = Encoder(model), {text: _to_key(model, text) for text in texts if text}
+    vectors = {}
+    for batch in batched(sorted(keys, key=len), BATCH_TEXTS):  # equal lengths need no padding
+        stored = Embedding.objects.in_bulk([keys[text] for text in batch])
+        if new := [text for text in batch if keys[text] not in stored]:
+            encoded = zip(new, encoder.encode(new).astype("<f2"), strict=True)
+            rows = [Embedding(keys[text], vector.tobytes()) for text, vector in encoded]
+            Embedding.objects.bulk_create(rows, ignore_conflicts=True)
+            stored |= {row.key: row for row in rows}
+        vectors |= {text: np.frombuffer(stored[keys[text]].vector, "<f2") for text in batch}
+    blank = np.zeros_like(next(iter(vectors.values())))
+    return np.array([vectors.get(text, blank) for text in texts])
+
+
+def _to_key(model: str, text: str) -> str:
+    return sha256(f"{model}\n{text}".encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""What items are: from their terms to links between items that are alike. See docs/model.md."""

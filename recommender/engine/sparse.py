@@ -1,0 +1,93 @@
+"""A sparse matrix in NumPy alone, so that web processes need not load SciPy."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from recommender.engine.arrays import Array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Entries = tuple[Array, Array, Array]  # each entry's row, column and value
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """Row r has the entries starts[r]:starts[r + 1]. Every row past the last is empty."""
+
+    starts: Array = field(default_factory=lambda: np.zeros(1, np.int32))
+    columns: Array = field(default_factory=lambda: np.empty(0, np.int32))
+    values: Array = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @classmethod
+    def build(cls, rows: Array, columns: Array, values: Array | float = 1) -> Self:
+        order = np.argsort(rows, kind="stable")
+        starts = np.append(0, np.bincount(rows).cumsum()).astype(np.int32)
+        values = np.broadcast_to(values, len(rows))
+        return cls(starts, columns[order].astype(np.int32), values[order].astype(np.float32))
+
+    def __len__(self) -> int:
+        """The number of entries."""
+        return len(self.columns)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Each entry's row."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def transposed(self) -> Self:
+        return self.build(self.columns, self.rows, self.values)
+
+    def count(self, rows: Array) -> Array:
+        """Return how many entries each of some rows has."""
+        return self.starts.take(rows + 1, mode="clip") - self.starts.take(rows, mode="clip")
+
+    def take(self, rows: Array) -> Entries:
+        """Return the entries of some rows, each row numbered by its place among them."""
+        ends, sizes = self.starts.take(rows + 1, mode="clip"), self.count(rows)
+        entries = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        return np.repeat(np.arange(len(rows)), sizes), self.columns[entries], self.values[entries]
+
+    def list_columns(self, row: int) -> list[int]:
+        return self.columns[slice(*self.starts.take([row, row + 1], mode="clip"))].tolist()
+
+    def add_up(self, rows: Array, weights: Array, width: int) -> Array:
+        """Return the weighted sum of some rows, as a dense vector."""
+        places, columns, values = self.take(rows)
+        return np.bincount(columns, weights[places] * values, width)
+
+    def look_up(self, rows: Array, columns: Array) -> Array:
+        """Return a dense (rows, columns) block. No column may be named twice."""
+        block = np.zeros((len(rows), len(columns)), np.float32)
+        places, found, values = self.take(rows)
+        kept, order = np.isin(found, columns), np.argsort(columns)
+        block[places[kept], order[columns[order].searchsorted(found[kept])]] = values[kept]
+        return block
+
+    def multiply(self, other: "SparseRows") -> Self:
+        """Return the matrix product."""
+        entries, columns, values = other.take(self.columns)
+        pairs = self.rows[entries].astype(np.int64) << 32 | columns
+        pairs, which = np.unique(pairs, return_inverse=True)
+        sums = np.bincount(which, self.values[entries] * values)
+        return self.build(pairs >> 32, pairs & 0xFFFFFFFF, sums)
+
+    def select(self, kept: Array) -> Self:
+        """Keep the entries under a mask."""
+        return self.build(self.rows[kept], self.columns[kept], self.values[kept])
+
+    def keep_largest(self, count: int) -> Self:
+        """Keep each row's `count` largest entries. Ties go to the earlier."""
+        places = np.empty(len(self), np.int32)
+        places[np.lexsort((-self.values, self.rows))] = np.arange(len(self))
+        return self.select(places - self.starts[self.rows] < count)
+
+    def to_scipy(self, height: int, width: int) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        starts = self.starts.take(np.arange(height + 1), mode="clip")
+        return csr_array((self.values, self.columns, starts), (height, width), copy=True)
