@@ -63,6 +63,8 @@ class ItemForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if "attributes" in self.fields:  # compare with what is stored, as for every other field
+            self.fields["attributes"].show_hidden_initial = False
         if self.instance.pk:  # the page shows these too, so they count towards its fingerprint
             self.initial["aliases"] = list(self.instance.aliases.all())
 

@@ -27,22 +27,34 @@ def to_sentence(record: ItemRecord) -> str:
     return " ".join(text.lower().split())[:MAX_CHARACTERS]
 
 
-def embed(texts: Sequence[str], model: str) -> Array:
-    """Return (texts, dimensions) embeddings, with zeros for an empty text."""
+def embed(texts: Sequence[str], model: str, cached: bool) -> Array:
+    """Return (texts, dimensions) embeddings, with zeros for an empty text.
+
+    The cache is for the site's whole catalogue: it forgets every other text.
+    """
     from recommender.content.encoder import Encoder  # needs the `embeddings` extra
 
     encoder, keys = Encoder(model), {text: _to_key(model, text) for text in texts if text}
     vectors = {}
     for batch in batched(sorted(keys, key=len), BATCH_TEXTS):  # equal lengths need no padding
-        stored = Embedding.objects.in_bulk([keys[text] for text in batch])
-        if new := [text for text in batch if keys[text] not in stored]:
+        rows = Embedding.objects.in_bulk([keys[text] for text in batch]) if cached else {}
+        if new := [text for text in batch if keys[text] not in rows]:
             encoded = zip(new, encoder.encode(new).astype("<f2"), strict=True)
-            rows = [Embedding(keys[text], vector.tobytes()) for text, vector in encoded]
-            Embedding.objects.bulk_create(rows, ignore_conflicts=True)
-            stored |= {row.key: row for row in rows}
-        vectors |= {text: np.frombuffer(stored[keys[text]].vector, "<f2") for text in batch}
+            fresh = [Embedding(keys[text], vector.tobytes()) for text, vector in encoded]
+            rows |= {row.key: row for row in fresh}
+            if cached:
+                Embedding.objects.bulk_create(fresh, ignore_conflicts=True)
+        vectors |= {text: np.frombuffer(rows[keys[text]].vector, "<f2") for text in batch}
+    if cached:
+        _forget_all_but(set(keys.values()))
     blank = np.zeros_like(next(iter(vectors.values())))
     return np.array([vectors.get(text, blank) for text in texts])
+
+
+def _forget_all_but(keys: set[str]) -> None:
+    unused = set(Embedding.objects.values_list("key", flat=True)) - keys
+    for batch in batched(unused, BATCH_TEXTS):
+        Embedding.objects.filter(key__in=batch).delete()
 
 
 def _to_key(model: str, text: str) -> str:

@@ -18,6 +18,7 @@ from recommender.engine.content.terms import PARTS, Part, Terms
 
 MAX_TERMS = 60  # of each part of an item
 MAX_CHARACTERS = 2000  # read from a description
+STEM_LETTERS = 5
 # Thai to Myanmar, Khmer, kana and Han are written without spaces, and Hangul glues words together.
 _UNSPACED = re.compile("([\u0e00-\u11ff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+)")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*(?:>|$)|&#?\w+;")
@@ -50,7 +51,7 @@ def _list_terms(record: ItemRecord) -> Iterator[tuple[Part, Iterable[str]]]:
     title, year = split_year(record.get("title", ""))
     volume = read_volume(title, record.get("group", ""), None)
     if words := _split_words(volume.title):
-        yield Part.TITLE, words
+        yield Part.TITLE, map(_stem, words)
         yield Part.PHRASE, map(" ".join, pairwise(words))
     if creator := record.get("creator"):
         yield Part.CREATOR, list_creators(creator)
@@ -62,7 +63,7 @@ def _list_terms(record: ItemRecord) -> Iterator[tuple[Part, Iterable[str]]]:
         spans = ((1, 0), (4, 0), (4, 2), (12, 0), (12, 6))
         yield Part.YEAR, [f"{length} {shift} {(year + shift) // length}" for length, shift in spans]
     if description := read_description(record):
-        yield Part.DESCRIPTION, _split_words(description)
+        yield Part.DESCRIPTION, map(_stem, _split_words(description))
     if attributes := record.get("attributes"):
         pairs = list_descriptive(attributes)
         yield Part.ATTRIBUTE, [f"{name}={w}" for name, value in pairs for w in _split_words(value)]
@@ -74,6 +75,11 @@ def _split_words(text: str) -> list[str]:
     if not folded.isascii():
         folded = _UNSPACED.sub(lambda run: f" {_pair_up(run[0])} ", folded)
     return folded.split()
+
+
+def _stem(word: str) -> str:
+    """Keep only a word's start, which joins its inflected forms in most languages."""
+    return word[:STEM_LETTERS] if word.isalpha() else word
 
 
 def _pair_up(characters: str) -> str:

@@ -41,6 +41,7 @@ class Weights:
     content_if_rare: float = 1  # on top of `content_all`
     tastes_if_rare: float = 0.5  # those that its content predicts, in place of the other two
     expected_popularity: float = 0.15  # likewise
+    term_lift: float = 0.35  # how many have had rare items with its terms
     # The person's interest in this very item.
     viewed: float = 3
     saved: float = 4.5  # or put in a cart
@@ -95,7 +96,8 @@ def choose_small_site_weights(top_share: float) -> Weights:
         networks_all=0.5,
         tastes_all=2,
         content_recent=0.8,
-        content_all=2.8,
+        content_all=3.2,
+        dislikes=0.5,
         sequel=0.2,
         prequel=1,
         categories=0.4,
@@ -113,9 +115,15 @@ SIMILARITY = Blend(
     Weights(
         networks_all=1,
         tastes_all=0.3,
+        content_all=1,
         categories=0.5,
         popularity=0.05,
         popularity_if_new=0,
         trend=0,
+        creator_size=0,
+        in_series=0,
+        tastes_if_rare=0.3,
+        expected_popularity=0,
+        term_lift=0,
     )
 )

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from recommender.engine.arrays import Array, map_in_threads
+from recommender.engine.content.interest import measure_term_lifts
 from recommender.engine.content.learning import TASTE_RANK, Content
 from recommender.engine.data.embeddings import learn_audiences
 from recommender.engine.data.history import is_liked
@@ -101,13 +102,14 @@ class ModelFitter:
 
     @cached_property
     def _without_networks(self) -> Model:
-        had = self.matrix.had
+        had, vectors = self.matrix.had, self.content.vectors
         popularity = score_popularity(had.items, had.levels, 1, had.item_count)
         return Model(
             popularity,
             self.mapping,
             similarity=self.content.similarity,
             expected_popularity=self._predict_popularity(popularity) if self._can_predict else None,
+            term_lifts=measure_term_lifts(vectors, had) if vectors else None,
             stars=self.stars,
             trends=learn_trends(self.log),
             newest_time=float(np.fmax.reduce(self.log.times, initial=-np.inf)),

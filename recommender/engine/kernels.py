@@ -16,8 +16,6 @@ import numba
 import numpy as np
 from numba.core import config
 
-from recommender.engine.arrays import Array
-
 F = TypeVar("F", bound=Callable[..., Any])
 
 ENGINE = Path(__file__).parent
@@ -50,7 +48,7 @@ def _find_cache_folder() -> Path | None:
 
 
 @kernel()
-def find_largest(values: Array, count: int) -> Array:
+def find_largest(values: np.ndarray, count: int) -> np.ndarray:
     """Return the indexes of the `count` largest positive values, or of all if there are fewer."""
     positive = np.flatnonzero(values > 0)
     if len(positive) > count:

@@ -38,6 +38,7 @@ class Model:
     scorer: Scorer | None = None  # all the networks, ready to answer
     similarity: Similarity = field(default_factory=Similarity)  # by content
     expected_popularity: Array | None = None  # by content, of the items that no network holds
+    term_lifts: Array | None = None  # likewise
     stars: StarModel | None = None
     trends: Trends | None = None
     repeat_rates: Array | None = None

@@ -13,14 +13,13 @@ from ratings.importing.formats.delimited import Source, Table, open_table
 from ratings.importing.movielens import open_dataset
 from ratings.importing.report import Report
 from ratings.importing.rows import ITEMS, find_scale, item_parser
-from ratings.models import EventType, Item, Scale
+from ratings.models import EventType, Scale
 from ratings.writing.catalogue import ItemRecord
 from ratings.writing.events import EventRow, add_up_events
 from ratings.writing.incoming import to_event
 from ratings.writing.merging import pick_winners
 from ratings.writing.purchases import Act, find_cancelled
-from recommender.content.descriptions import describe_items
-from recommender.content.records import read_records
+from recommender.content.descriptions import describe_catalogue, describe_items
 from recommender.engine.arrays import Array
 from recommender.engine.content.learning import Descriptions
 from recommender.engine.data.log import EventLog
@@ -53,7 +52,7 @@ class Data:
 
 def read_site() -> Data:
     index = read_items()
-    descriptions = describe_items(read_records(Item.objects.all(), index), len(index))
+    descriptions = describe_catalogue(index)
     return Data(read_log(index), list(read_categories(index).values()), Scale.load(), descriptions)
 
 

@@ -62,7 +62,12 @@ class Loader:
             return snapshot
         index = snapshot.catalogue.index
         popularity = self._live_popularity.read(ratings_stamp, index, snapshot.scale)
-        model = replace(Model.from_popularity(popularity), similarity=snapshot.model.similarity)
+        model = replace(
+            Model.from_popularity(popularity),
+            similarity=snapshot.model.similarity,
+            term_lifts=snapshot.model.term_lifts,
+            blend=snapshot.model.blend,
+        )
         return replace(snapshot, model=model)
 
 

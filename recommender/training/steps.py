@@ -14,8 +14,7 @@ from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
 from ratings.writing.bulk import batched
 from recommender import storage
-from recommender.content.descriptions import describe_items
-from recommender.content.records import read_records
+from recommender.content.descriptions import describe_catalogue
 from recommender.engine.arrays import Array
 from recommender.engine.blend import Blend
 from recommender.engine.content.learning import Content, learn_content
@@ -68,8 +67,7 @@ def export(step: Step) -> None:
 
 def compare_items(step: Step) -> None:
     data: Export = storage.load(step.run_id, storage.EXPORT, Export)
-    index = ItemIndex(data.item_ids)
-    descriptions = describe_items(read_records(Item.objects.all(), index), len(index))
+    descriptions = describe_catalogue(ItemIndex(data.item_ids))
     content = learn_content(descriptions, RatingMatrix.from_log(data.log))
     with finishing(step):
         storage.save(step.run_id, storage.CONTENT, content)

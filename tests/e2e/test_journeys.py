@@ -41,7 +41,7 @@ def test_a_new_person_goes_from_sign_up_to_a_changed_list(open_page, scheme, wid
     audit(page)
     page.get_by_role("link", name="See my picks").click()
     first = page.locator(".card").first
-    expect(first).to_contain_text("Because you rated")
+    expect(first).to_contain_text(re.compile("Because you rated|By the same creator as"))
     audit(page)
 
     title = first.locator("h3").text_content()

@@ -27,6 +27,7 @@ for _ in range(5):
 FILL = """
 from ratings.writing.catalogue import store_items
 store_items([{"external_id": "a\\tb\\\\N", "title": "Ünï", "categories": ["c"], "aliases": ["x"]}])
+store_items([{"external_id": "b", "position": 1.5, "attributes": {"é\\t": ["x", "y"]}}])
 group = Group.objects.create(name="editors")
 group.permissions.add(Permission.objects.get(codename="change_item"))
 user = User.objects.create_user("editor", password="correct horse")

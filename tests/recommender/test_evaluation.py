@@ -59,7 +59,7 @@ def test_without_the_extra_the_built_in_methods_are_evaluated(trained, no_rivals
     assert "requirements-rivals.txt" in manage("evaluate", "--output", tmp_path / "t.csv")
 
     table = read_table(tmp_path / "t.csv")
-    assert list(table) == ["gaussian", "discrete", "popularity", "simple-bayes", "nb-elr"]
+    assert list(table) == ["gaussian", "discrete", "popularity", "tf-idf", "simple-bayes", "nb-elr"]
     assert float(table["gaussian"]["NDCG"]) > 2 * float(table["popularity"]["NDCG"])
 
 

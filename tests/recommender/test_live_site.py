@@ -208,7 +208,7 @@ def test_the_newest_events_are_found_without_sorting_a_history(django_assert_num
     assert plan.count("event_history") == 4 and "Sort" not in plan and "TEMP B-TREE" not in plan
 
 
-def test_an_item_that_nobody_bought_with_anything_is_no_reason():
+def test_an_item_that_nobody_bought_with_anything_is_a_reason_only_by_its_subject():
     store_items(
         {"external_id": f"{c}{n}", "categories": [c]} for c in ("tea", "toy") for n in range(5)
     )
@@ -217,7 +217,7 @@ def test_an_item_that_nobody_bought_with_anything_is_no_reason():
     train()
     results = offer()
     assert ids(results)[:4] == ["toy1", "toy2", "toy3", "toy4"]
-    assert not any(result.because for result in results)
+    assert [[r.link for r in result.because] for result in results] == [["subject"]] * 4 + [[]] * 5
 
 
 class TestTheDemo:

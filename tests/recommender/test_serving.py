@@ -64,7 +64,7 @@ def new_western(trained):
 def test_an_item_added_since_training_is_recommended_by_its_category(new_western):
     westerns = Query(limit=20, category_ids=Category.objects.ids_of(["western"]))
     last = recommend(person(western0=5), westerns).results[-1]
-    assert (last.item.external_id, last.source) == ("new", "category") and last.prediction
+    assert (last.item.external_id, last.source) == ("new", "subject") and last.prediction
 
 
 def test_an_item_added_since_training_is_similar_to_its_category(new_western):

@@ -171,3 +171,14 @@ def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client,
     assert "Someone changed this" in refused.text and not Item.objects.search("new").exists()
     assert save(refused).status_code == 302
     assert Item.objects.search("new").get().external_id == "horror0"
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [('{"price": 2, "old": null}', {"price": 2}), ("", {}), ("[]", {"old": 1}), ("{", {"old": 1})],
+)
+def test_staff_edit_attributes_as_a_json_object(admin_client, typed, stored):
+    item = Item.objects.create(external_id="a", attributes={"old": 1})
+    form = {"external_id": "a", "aliases-TOTAL_FORMS": 0, "aliases-INITIAL_FORMS": 0}
+    admin_client.post(f"/admin/ratings/item/{item.pk}/change/", form | {"attributes": typed})
+    assert Item.objects.get().attributes == stored

@@ -11,6 +11,7 @@ from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
 from recsite.models import SiteOptions
 from tests.club import key
+from tests.library import BOOKS
 
 pytestmark = pytest.mark.django_db
 
@@ -202,3 +203,30 @@ def test_a_reason_says_what_the_person_did(owner, client, trained, type_, words)
     store_ratings([EventRow(Rater.objects.of(owner).external_id, "horror3", type_, 1.7e9)])
     client.force_login(owner)
     assert f"{words}Horror 3" in client.get("/").text
+
+
+@pytest.fixture
+def reader(owner, client):
+    store_items(BOOKS)
+    store_ratings([(Rater.objects.of(owner).external_id, "tide1", 5, None)])
+    client.force_login(owner)
+
+
+@pytest.mark.parametrize(
+    ("page", "name"),
+    [("/", "picks"), ("/browse/?sort=best", "cards"), ("/items/{item}/", "similar")],
+)
+def test_a_page_offers_the_next_volume_and_at_most_three_by_one_creator(reader, client, page, name):
+    cards = client.get(page.format(item=key("tide1"))).context[name]
+    offered = [card.item.external_id for card in cards]
+    assert [item for item in offered if item.startswith("tide")] == ["tide2"]
+    assert sum(item.startswith(("tide", "marsh")) for item in offered[:10]) == 3
+
+
+def test_a_search_still_finds_later_volumes(reader, client):
+    assert "Last Lantern" in client.get("/browse/?q=lantern&sort=best").text
+
+
+@pytest.mark.parametrize("lead", ["In the same series as", "By the same creator as"])
+def test_a_reason_says_what_ties_two_items(reader, client, lead):
+    assert f"{lead} <em>Salt Road" in client.get("/").text

@@ -42,7 +42,7 @@ def test_every_library_that_the_source_imports_is_required():
         return name.lower().replace("_", "-")
 
     root = Path(recsite.__file__).parent.parent
-    listed = "".join((root / f"requirements{kind}.txt").read_text() for kind in ("", "-rivals"))
+    listed = "".join(path.read_text() for path in root.glob("requirements*.txt"))
     required = set(map(normalise, re.findall(r"^[\w-]+", listed, re.M)))
     packages = ["ratings", "recommender", "recsite"]
     source = "".join(path.read_text() for name in packages for path in (root / name).rglob("*.py"))

@@ -23,8 +23,8 @@ MIN_SHARE = 0.02
 RIDGE = 2.0
 MAX_EXAMPLES = 20_000  # items that a regression learns from
 MAX_ITERATIONS = 20
-SENTENCE_SHARE = 0.5  # of their kernel in the links, where that of the terms has 1
-SENTENCE_SCALE = 0.7  # of their vectors in a regression
+SENTENCE_SHARE = 0.25  # of their kernel in the links, where that of the terms has 1
+SENTENCE_SCALE = 0.5  # of their vectors in a regression
 
 
 class Descriptions(NamedTuple):

@@ -25,7 +25,7 @@ class Part(IntEnum):
 
 PARTS = len(Part)
 # Each part's share of a cosine, until a site has the ratings to learn its own.
-DEFAULT_SHARES = np.array([0.22, 0.4, 0.4, 0.1, 0.1, 0.3, 0.2, 0.1])
+DEFAULT_SHARES = np.array([0.22, 0.4, 0.4, 0.1, 0.1, 0.3, 0.2, 0.07])
 
 
 class Terms(NamedTuple):

@@ -55,6 +55,8 @@ def compute_features(
         features |= _set_rare_apart(features, is_rare.astype(np.float32))
     if model.expected_popularity is not None:
         features["expected_popularity"] = model.expected_popularity[None]
+    if model.term_lifts is not None:
+        features["term_lift"] = model.term_lifts[None]
     if model.stars:
         chances = np.log(model.stars.estimate_like_probabilities(histories))
         features["like_probability"] = chances[:, :-1] - chances[:, -1:]  # an unknown item's

@@ -28,6 +28,7 @@ MIN_REASON = 0.2  # as a share of the strongest; anything less is more noise tha
 # this share of the two items' strongest, or its tastes have this cosine.
 MIN_LINK = 0.2
 MIN_LIKENESS = 0.5
+CONTENT_LEAD = 4  # a shared audience is the better reason, unless content adds this many times more
 
 
 class Contribution(NamedTuple):
@@ -65,7 +66,7 @@ def find_reasons(
     effects *= items[:, None] != evidence.items
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
     amounts = np.take_along_axis(effects, best, axis=1)
-    is_alike = by_content > by_audience
+    is_alike = by_content > CONTENT_LEAD * by_audience
     found: list[Contributions] = [[] for _ in items]
     for row, place in np.argwhere(
         (amounts > 0) & (amounts >= MIN_REASON * amounts[:, :1])

@@ -17,7 +17,7 @@ SOURCES = {
     "saved": "You saved this, or put it in your cart",
     "viewed": "You looked at this",
     "trending": "Trending now",
-    "series": "Next in a series you like",
+    "series": "In a series you like",
     "creator": "By a creator you like",
     "subject": "On a subject you like",
     "network": "Fits your history as a whole",
@@ -33,9 +33,9 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
     """Return a key of SOURCES for each of (people, places) items."""
     networks = scores.sum_terms(NETWORK_FEATURES, items)
     content = scores.sum_terms(CONTENT_FEATURES, items)
-    is_alike = content > np.maximum(networks, NOTICEABLE)
+    has_content = content > NOTICEABLE
     by_creator = np.zeros(items.shape, bool)
-    for person in np.flatnonzero(is_alike.any(axis=1)) if catalogue.creators else ():
+    for person in np.flatnonzero(has_content.any(axis=1)) if catalogue.creators else ():
         evidence = scores.profiles[person].evidence
         by_creator[person] = _have_liked_creator(catalogue, evidence, items[person])
     categories = scores.sum_terms(["categories"], items)
@@ -47,9 +47,9 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
         scores.sum_terms(["viewed"], items) > NOTICEABLE,
         is_trending
         & (scores.sum_terms(["trend"], items) > np.max([networks, content, categories], axis=0)),
-        scores.look_up("sequel", items) > 0,
-        is_alike & by_creator,
-        is_alike,
+        (scores.look_up("sequel", items) > 0) | (scores.look_up("prequel", items) > 0),
+        has_content & by_creator,
+        has_content & (networks <= NOTICEABLE),
         networks > NOTICEABLE,
         categories > 0,
         np.ones(items.shape, bool),

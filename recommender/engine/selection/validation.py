@@ -146,7 +146,7 @@ def _is_mostly_ordered(log: EventLog) -> bool:
 
 
 def _sample(whole: ModelFitter) -> ModelFitter:
-    """Keep the most rated items, and random samples of the users and of the unrated items.
+    """Keep the most rated items, the unrated that are most like them, and a sample of the users.
 
     Items are renumbered, so that arrays are only as long as the sample needs.
     """
@@ -158,7 +158,9 @@ def _sample(whole: ModelFitter) -> ModelFitter:
         log = log.select((rng.random(log.user_count) < MAX_ROWS / len(log))[log.users])
     kept = to_mask(log.items, log.item_count)
     if whole.content.similarity:  # or no unrated item could lead a list
-        kept[rng.permutation(np.flatnonzero(counts == 0))[:MAX_UNRATED]] = True
+        rated, unrated = np.flatnonzero(counts), np.flatnonzero(counts == 0)
+        support = whole.content.similarity.links.add_up(rated, counts[rated], len(counts))
+        kept[unrated[top_k(support[unrated], MAX_UNRATED)]] = True
     numbers = kept.cumsum(dtype=np.int32) - 1
     return ModelFitter(
         whole.engine,

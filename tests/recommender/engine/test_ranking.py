@@ -10,7 +10,7 @@ from recommender.engine.data.history import History
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.ranking import pipeline, reasons
 from recommender.engine.ranking.filters import Query
-from recommender.engine.ranking.scores import Scores
+from recommender.engine.ranking.scores import Profile, Scores
 from recommender.engine.settings import ENGINES, Settings
 from tests.matrices import history, random_matrix
 
@@ -67,7 +67,8 @@ def test_the_reasons_share_out_what_the_networks_add_to_a_score(fitted, monkeypa
     model, items = replace(model, scorer=scorer), np.arange(5, 40)
     own = History(np.arange(5), np.array([1, 0.75, 1, np.nan, 1]), np.array([np.nan, 1, 2, 3, 3]))
     terms = Scores.compute(model, catalogue, [own], False).sum_terms(NETWORK_FEATURES, items[None])
-    shares = [sum(r.amount for r in found) for found in reasons.find_reasons(model, own, items)]
+    found = reasons.find_reasons(model, catalogue, Profile.build(model, own), items)
+    shares = [sum(reason.amount for reason in place) for place in found]
     assert shares == pytest.approx(terms[0], rel=1e-3)
 
 
