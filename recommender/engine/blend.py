@@ -38,7 +38,7 @@ class Weights:
     lateness: float = -0.1  # the logarithm of its position in its series
     # Each of these is 0 unless too few have had the item for a network to hold it.
     rare: float = 0
-    content_if_rare: float = 1  # on top of `content_all`
+    content_if_rare: float = 2  # in place of `content_all`
     tastes_if_rare: float = 0.5  # those that its content predicts, in place of the other two
     expected_popularity: float = 0.15  # likewise
     term_lift: float = 0.35  # how many have had rare items with its terms
@@ -106,7 +106,7 @@ def choose_small_site_weights(top_share: float) -> Weights:
         creator_size=0.25,
         side_story=-1.3,
         rare=-round(math.log(max(100 * top_share, 1)), 3),
-        content_if_rare=0,
+        content_if_rare=3.2,
     )
 
 

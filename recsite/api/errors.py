@@ -13,6 +13,8 @@ from rest_framework import exceptions, serializers, views
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
+from ratings.errors import InputError
+
 logger = logging.getLogger(__name__)
 
 
@@ -64,7 +66,9 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
 
 
 def _translate(error: Exception) -> Exception:
-    """Turn Django's own exceptions, which would give an HTML page, into DRF's."""
+    """Turn the exceptions that would give an HTML page into DRF's."""
+    if isinstance(error, InputError):
+        return exceptions.ValidationError(error.sentence)
     if isinstance(error, RequestDataTooBig):
         return TooLargeError({"body": f"Over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB."})
     if isinstance(error, TooManyFieldsSent):

@@ -25,6 +25,7 @@ NETWORK_ROWS = {"networks_recent": 0, "networks_all": 1}
 TASTE_ROWS = {"tastes_recent": 0, "tastes_all": 1}
 CONTENT_ROWS = {"content_recent": 0, "content_all": 1}
 DISLIKE_ROW = 2
+IF_RARE = {"content_all": "content_if_rare", "tastes_all": "tastes_if_rare"}
 NEGLIGIBLE = 1e-3
 
 
@@ -52,7 +53,8 @@ def compute_features(
     if len(catalogue.series.members):
         features |= _describe_series(catalogue, evidence)
     if model.similarity and (is_rare := model.find_rare(len(catalogue))[None]).any():
-        features |= _set_rare_apart(features, is_rare.astype(np.float32))
+        features["rare"] = is_rare
+        _set_rare_apart(features, is_rare)
     if model.expected_popularity is not None:
         features["expected_popularity"] = model.expected_popularity[None]
     if model.term_lifts is not None:
@@ -119,16 +121,14 @@ def _follow_links(model: Model, evidence: Sequence[Evidence], item_count: int) -
     return features
 
 
-def _set_rare_apart(features: Features, is_rare: Array) -> Features:
-    """Return the features that let the blend weigh items that no network holds differently."""
-    changes = {"rare": is_rare}
-    if "content_all" in features:
-        changes["content_if_rare"] = features["content_all"] * is_rare
-    if "tastes_all" in features:
-        is_rare = is_rare[:, : features["tastes_all"].shape[1]]
-        changes["tastes_if_rare"] = features["tastes_all"] * is_rare
-        changes |= {name: features[name] * (1 - is_rare) for name in TASTE_ROWS if name in features}
-    return changes
+def _set_rare_apart(features: Features, is_rare: Array) -> None:
+    """Move the values of the items that no network holds to features with weights of their own."""
+    for name, name_if_rare in IF_RARE.items():
+        if name in features:
+            features[name_if_rare] = features[name] * is_rare[:, : features[name].shape[1]]
+            features[name] -= features[name_if_rare]
+    if "tastes_recent" in features:
+        features["tastes_recent"] *= ~is_rare[:, : features["tastes_recent"].shape[1]]
 
 
 def _describe_series(catalogue: Catalogue, evidence: Sequence[Evidence]) -> Features:

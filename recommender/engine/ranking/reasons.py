@@ -13,6 +13,7 @@ from recommender.engine.model import Model
 from recommender.engine.ranking.features import (
     CONTENT_ROWS,
     DISLIKE_ROW,
+    IF_RARE,
     NETWORK_ROWS,
     TASTE_ROWS,
     compress,
@@ -106,9 +107,8 @@ def _credit_content(
     evidence, is_rare = profile.evidence, model.find_rare(len(catalogue))[items]
     links = model.similarity.look_up(evidence.items, items)
     effects = _share_out(links, CONTENT_ROWS, profile, against)
-    if not against:
-        rows_if_rare = {"content_if_rare": CONTENT_ROWS["content_all"]}
-        effects += _share_out(links * is_rare[:, None], rows_if_rare, profile, against)
+    rows_if_rare = {IF_RARE.get(name, name): row for name, row in CONTENT_ROWS.items()}
+    effects[is_rare] = _share_out(links[is_rare], rows_if_rare, profile, against)
     if len(catalogue.series.members):
         places, sequels = catalogue.series.find_sequels(evidence.items)
         rows, pairs = np.nonzero(items[:, None] == sequels)

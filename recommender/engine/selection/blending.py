@@ -11,7 +11,7 @@ from recommender.engine.blend import CONTENT_FEATURES, FEATURES, NETWORK_FEATURE
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query, find_eligible
-from recommender.engine.ranking.order import order_items
+from recommender.engine.ranking.order import order_items, pick_best
 from recommender.engine.ranking.pipeline import map_batches
 from recommender.engine.ranking.scores import Scores
 from recommender.engine.selection.metrics import LIST_LENGTH, find_hits, list_gains, score_hits
@@ -21,6 +21,7 @@ from recommender.engine.softmax import fit_softmax
 # Only the top of a list matters, so the weights are fitted on its candidates alone, and then
 # again on those that lead under the result.
 CANDIDATES, FINALISTS = 150, 50
+RARE_CANDIDATES = 30
 PRIOR_STRENGTH = 8.0  # about how many lists' worth of belief there is in the defaults
 PADDING = -100  # the offset of a place that no item fills
 # Whatever predicts best, a like must never lower an item, and a dislike must. Nor may obscure
@@ -61,7 +62,7 @@ class Examples:
             histories, liked = [t.seen for t in trials[people]], [t.liked for t in trials[people]]
             scores = Scores.compute(model, catalogue, histories, query.include_seen)
             eligible = find_eligible(catalogue, histories, query)
-            items, lengths = order_items(scores.totals, eligible, CANDIDATES)
+            items, lengths = order_items(_favour_rare(scores, eligible), eligible, CANDIDATES)
             items = np.pad(items, [(0, 0), (0, CANDIDATES - items.shape[1])])
             features = np.stack([scores.look_up(name, items) for name in FEATURES], axis=-1)
             is_real = np.arange(CANDIDATES) < lengths[:, None]
@@ -119,3 +120,15 @@ class Examples:
         best = np.arange(len(totals))[:, None], np.argsort(-totals, axis=1)[:, :count]
         features, is_liked, offsets = self.features[best], self.is_liked[best], self.offsets[best]
         return replace(self, features=features, is_liked=is_liked, offsets=offsets)
+
+
+def _favour_rare(scores: Scores, eligible: Array) -> Array:
+    """Return totals that make each person's best rare items candidates.
+
+    Otherwise a fit could raise such items above all others, and never see that it had.
+    """
+    totals = scores.totals.copy()
+    if "rare" in scores.features:
+        for row, allowed in zip(totals, eligible & scores.features["rare"], strict=True):
+            row[pick_best(row, allowed, RARE_CANDIDATES)] = np.inf
+    return totals
