@@ -7,7 +7,7 @@ BOOKS = [
         ("tide2", "Black Harbour (Tidewater, #2)", "Ann Marsh"),
         ("tide3", "Last Lantern (Tidewater, #3)", "Marsh, Ann"),
         ("tide4", "Winter Mooring (Tidewater, #4)", "Ann Marsh"),
-        ("tide-set", "Collected Voyages (Tidewater, #1-4)", "Ann Marsh"),
+        ("tide-set", "Collected Voyages (Tidewater, #1-3)", "Ann Marsh"),
         *[
             (f"marsh{n}", title, "Ann Marsh")
             for n, title in enumerate(["Ash", "Elm", "Oak", "Yew"])

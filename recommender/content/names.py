@@ -17,7 +17,9 @@ from recommender.engine.sparse import SparseRows
 # "(Discworld, #3)", "(Discworld, #33; Moist, #1)", "(Dune Book 2)" or a set, "(Twilight, #1-4)".
 _SERIES = re.compile(
     r"""\( (?P<name>[^()\#;]{1,200}?) (?:\# | \b(?:book|vol\.?|volume|band|tome|libro)\s)
-    (?P<number>\d{1,4}(?:\.\d{1,2})?) (?P<more>\s?[-–,&]\s?\#?\d[^();]*)? (?:;[^()]*)? \) \s*$""",
+    (?P<number>\d{1,4}(?:\.\d{1,2})?)
+    (?P<more> \s?[-–]\s?\#?(?P<last>\d\d?)\b[^();]* | \s?[-–,&]\s?\#?\d[^();]* )?
+    (?:;[^()]*)? \) \s*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # A comma parts two names unless one word follows it, as in "Tolkien, J.R.R." and "Acme, Inc.".
@@ -28,6 +30,7 @@ class Volume(NamedTuple):
     title: str  # without the name of the series
     group: str  # "" for none
     position: float  # NaN for none
+    holds: range = range(0)  # the positions of the volumes in a boxed set
 
 
 NO_VOLUME = Volume("", "", math.nan)
@@ -35,12 +38,16 @@ NO_VOLUME = Volume("", "", math.nan)
 
 def read_volume(title: str, group: str, position: float | None) -> Volume:
     """Take the group and the position from the item, or else from the end of its title."""
-    match = _SERIES.search(title) if title.endswith(")") else None
+    match, holds = _SERIES.search(title) if title.endswith(")") else None, range(0)
     if match and (name := fold(match["name"])):
         title, group = title[: match.start()], group or name
         if position is None and not match["more"]:
             position = float(match["number"])
-    return Volume(title, group.strip().casefold(), math.nan if position is None else position)
+        elif position is None and match["last"]:
+            holds = range(math.ceil(float(match["number"])), int(match["last"]) + 1)
+    return Volume(
+        title, group.strip().casefold(), math.nan if position is None else position, holds
+    )
 
 
 @lru_cache(maxsize=10_000)
@@ -64,9 +71,13 @@ def _build_series(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) 
     numbers: dict[Hashable, int] = {"": NO_GROUP}
     groups = [
         numbers.setdefault((group, *names[:1]) if group in clashes else group, len(numbers) - 1)
-        for (_, group, _), names in zip(volumes, creators, strict=True)
+        for (_, group, *_), names in zip(volumes, creators, strict=True)
     ]
-    return Series(np.array(groups, int), np.array([volume.position for volume in volumes], float))
+    positions = np.array([volume.position for volume in volumes], float)
+    sets = [(item, place) for item, volume in enumerate(volumes) for place in volume.holds]
+    return Series(
+        np.array(groups, int), positions, SparseRows.build(*np.array(sets, int).reshape(-1, 2).T)
+    )
 
 
 def build_facet(values: Iterable[Iterable[Hashable]]) -> SparseRows:

@@ -35,7 +35,7 @@ def embed(texts: Sequence[str], model: str, cached: bool) -> Array:
     from recommender.content.encoder import Encoder  # needs the `embeddings` extra
 
     encoder, keys = Encoder(model), {text: _to_key(model, text) for text in texts if text}
-    vectors = {}
+    vectors: dict[str, Array] = {}
     for batch in batched(sorted(keys, key=len), BATCH_TEXTS):  # equal lengths need no padding
         rows = Embedding.objects.in_bulk([keys[text] for text in batch]) if cached else {}
         if new := [text for text in batch if keys[text] not in rows]:

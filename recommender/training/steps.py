@@ -138,7 +138,7 @@ def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
     """Load a run's data. The token is in the cache's key because a restore can reuse an id."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
     engine = TrainingRun.objects.get(pk=run_id).engine
-    content = storage.load(run_id, storage.CONTENT, Content)
+    content: Content = storage.load(run_id, storage.CONTENT, Content)
     fitter = ModelFitter(engine, data.log, data.categories.split(), content)
     fitter.groups = data.groups.split()
     return data, fitter

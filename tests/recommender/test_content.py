@@ -68,6 +68,7 @@ def test_an_item_page_names_the_dislike_that_it_resembles(library):
         ([], ["tide1"]),
         (["tide1"], ["tide2"]),
         (["tide1", "tide3"], ["tide2"]),
+        (["tide-set"], ["tide4"]),
         (["tide1", "tide2", "tide3", "tide4"], []),
     ],
 )
@@ -146,7 +147,7 @@ def test_ratings_overrule_titles_that_mislead():
     ],
 )
 def test_a_title_gives_its_series(title, group, position):
-    np.testing.assert_equal(tuple(read_volume(title, "", None)[1:]), (group, position))
+    np.testing.assert_equal(tuple(read_volume(title, "", None)[1:3]), (group, position))
 
 
 def test_two_authors_series_of_one_name_are_told_apart():

@@ -67,7 +67,7 @@ class Content:
         def combine(items: list[Any], duals: Array) -> Array:
             """Return the kernel of these items and the examples, times the duals."""
             duals = duals.reshape(values.shape)
-            return sum(x @ (y.T @ duals) for x, y in zip(items, examples, strict=True))
+            return np.sum([x @ (y.T @ duals) for x, y in zip(items, examples, strict=True)], axis=0)
 
         def apply(duals: Array) -> Array:
             return combine(examples, duals).ravel() + RIDGE * duals

@@ -59,7 +59,7 @@ def vectorise(
     earlier = earlier or Vocabulary()
     keys, columns, counts = np.unique(terms.keys, return_inverse=True, return_counts=True)
     counts = counts + np.append(earlier.counts, 0)[earlier.locate(keys)]
-    item_count = earlier.item_count + np.count_nonzero(np.bincount(terms.items))
+    item_count = earlier.item_count + len(np.unique(terms.items))
     rarities = 1 + np.log((1 + item_count) / (1 + counts))
     parts = terms.keys % PARTS
     values = _normalise(rarities[columns], terms.items.astype(np.int64) * PARTS + parts)

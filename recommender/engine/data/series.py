@@ -21,13 +21,17 @@ class Volumes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Both arrays have an element for each item, or none if no item is in a group."""
+    """Both arrays have an element for each item, or none if nothing is known of any."""
 
     groups: Array = field(default_factory=lambda: np.empty(0, int))  # a number, or NO_GROUP
     positions: Array = field(default_factory=lambda: np.empty(0))  # NaN unless it is a volume
+    sets: SparseRows = field(default_factory=SparseRows)  # (items, positions) that boxed sets hold
 
     def select(self, items: Array) -> "Series":
-        return Series(self.groups[items], self.positions[items]) if len(self.groups) else self
+        if not len(self.groups):
+            return self
+        sets = SparseRows.build(*self.sets.take(items))
+        return Series(self.groups[items], self.positions[items], sets)
 
     @cached_property
     def is_volume(self) -> Array:
@@ -50,9 +54,9 @@ class Series:
         return np.flatnonzero(np.isin(self.groups, self.groups[self.is_volume]))
 
     def list_next(self, had: Array) -> Array:
-        """Return the first volume of each series that is not among the items had."""
+        """Return the first volume of each series that is not among the items had, nor in one."""
         volumes, following = self._volumes, self._firsts.copy()
-        done = np.unique(volumes.items.transposed.take(had)[1])
+        done = np.unique(volumes.items.transposed.take(np.append(had, self._unpack(had)))[1])
         series = self._firsts.searchsorted(done, "right") - 1
         places = np.arange(len(done)) - series.searchsorted(series)
         np.add.at(following, series[done - self._firsts[series] == places], 1)
@@ -81,6 +85,13 @@ class Series:
         earlier = np.repeat(own[latest] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
         which, prequels, _ = volumes.items.take(earlier)
         return np.repeat(places[latest], sizes)[which], prequels
+
+    def _unpack(self, items: Array) -> Array:
+        """Return the volumes that any boxed sets among these items hold."""
+        places, positions, _ = self.sets.take(items)
+        held = set(zip(self.groups[items[places]], positions, strict=True))
+        nearby = self.members[np.isin(self.groups[self.members], self.groups[items[places]])]
+        return np.array([n for n in nearby if (self.groups[n], self.positions[n]) in held], int)
 
     @cached_property
     def _volumes(self) -> Volumes:

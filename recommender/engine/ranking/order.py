@@ -27,7 +27,8 @@ def pick_capped(scores: Array, eligible: Array, count: int, caps: Sequence[Cap])
     """Like `pick_best`, but pass over each item that would exceed a cap."""
     if not caps:
         return pick_best(scores, eligible, count)
-    eligible, chosen, size = eligible.copy(), [], count
+    eligible, size = eligible.copy(), count
+    chosen: list[int] = []
     tallies: list[Counter[int]] = [Counter() for _ in caps]
     while len(chosen) < count and len(candidates := pick_best(scores, eligible, size := 2 * size)):
         for item in candidates.tolist():

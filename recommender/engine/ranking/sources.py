@@ -19,7 +19,7 @@ SOURCES = {
     "trending": "Trending now",
     "series": "In a series you like",
     "creator": "By a creator you like",
-    "subject": "On a subject you like",
+    "subject": "Close in subject to your history",
     "network": "Fits your history as a whole",
     "category": "In a category you like",
     "popular": "Popular with everyone",
