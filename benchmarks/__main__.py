@@ -6,7 +6,7 @@ from pathlib import Path
 
 import django
 
-PARTS = ["paper", "stars", "serving", "commands", "events", "workers", "scale"]
+PARTS = ["paper", "stars", "serving", "commands", "events", "content", "workers", "scale"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("data", type=Path, help="a folder with ml-100k and ml-1m in it")

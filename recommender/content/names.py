@@ -50,7 +50,7 @@ def read_volume(title: str, group: str, position: float | None) -> Volume:
     )
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=100_000)
 def list_creators(text: str) -> tuple[str, ...]:
     """Return a key for each name, the same for "J.R.R. Tolkien" and "Tolkien, J. R. R."."""
     names = (" ".join(sorted(fold(name).split())) for name in _BETWEEN_NAMES.split(text))

@@ -53,7 +53,9 @@ class SparseRows:
         return np.repeat(np.arange(len(rows)), sizes), self.columns[entries], self.values[entries]
 
     def list_columns(self, row: int) -> list[int]:
-        return self.columns[slice(*self.starts.take([row, row + 1], mode="clip"))].tolist()
+        if row + 1 >= len(self.starts):
+            return []
+        return self.columns[self.starts[row] : self.starts[row + 1]].tolist()
 
     def add_up(self, rows: Array, weights: Array, width: int) -> Array:
         """Return the weighted sum of some rows, as a dense vector."""
