@@ -3,7 +3,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Count, QuerySet
+from django.db.models import Count, JSONField, QuerySet
+from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -58,13 +59,17 @@ class AliasInline(admin.TabularInline):
     extra = 0
 
 
+class TypedJSONField(forms.JSONField):
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        """Show a refused value as it was typed, since parsed it may not be valid Unicode."""
+        return InvalidJSONInput(data or "")
+
+
 class ItemForm(forms.ModelForm):
     external_id = forms.CharField(label="Id", max_length=200, strip=False)  # ids are exact
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if "attributes" in self.fields:  # compare with what is stored, as for every other field
-            self.fields["attributes"].show_hidden_initial = False
         if self.instance.pk:  # the page shows these too, so they count towards its fingerprint
             self.initial["aliases"] = list(self.instance.aliases.all())
 
@@ -78,6 +83,7 @@ class ItemForm(forms.ModelForm):
 @admin.register(Item)
 class ItemAdmin(BulkDeletingAdmin):
     form = ItemForm
+    formfield_overrides = {JSONField: {"form_class": TypedJSONField, "show_hidden_initial": False}}
     ratings_lookup = "item"
     list_display = ["name", "own_id", "year", "creator", "category_names", "hidden"]
     list_filter = ["hidden", "categories"]

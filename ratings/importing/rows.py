@@ -12,6 +12,7 @@ from ratings.importing.formats.cells import (
     ABSENT,
     TimeReader,
     read_attribute,
+    read_label,
     read_list,
     read_number,
     read_object,
@@ -86,6 +87,7 @@ _ITEM_READERS: dict[str, Callable[[str], Any]] = {
     "aliases": read_list,
     "year": read_year,
     "hidden": read_truth,
+    "group": read_label,
     "position": partial(read_number, what="position"),
     "attributes": read_object,
 }

@@ -22,8 +22,11 @@ _SERIES = re.compile(
     (?:;[^()]*)? \) \s*$""",
     re.IGNORECASE | re.VERBOSE,
 )
-# A comma parts two names unless one word follows it, as in "Tolkien, J.R.R." and "Acme, Inc.".
-_BETWEEN_NAMES = re.compile(r"[;|&]|,(?=\s*[^\s,;|&]+\s+[^\s,;|&])")
+# What a shop numbers without making a series of it, as in "Paint brush (Size #2)".
+_NOT_SERIES = re.compile(r"(size|no|nr|number|model|style|type|colou?r|shade|design|item|pack)\.?")
+# A comma or "&" parts two names only if a full name follows, which has two words and does not end
+# in an initial. So these are one each: "Acme, Inc.", "Tolkien, J. R. R." and "Tiffany & Co".
+_BETWEEN_NAMES = re.compile(r"[;|]|[,&](?=\s*[^\s,;|&][^,;|&]*\s[^,;|&\s]*\w\w\W*?(?:[,;|&]|$))")
 
 
 class Volume(NamedTuple):
@@ -31,6 +34,7 @@ class Volume(NamedTuple):
     group: str  # "" for none
     position: float  # NaN for none
     holds: range = range(0)  # the positions of the volumes in a boxed set
+    is_guessed: bool = False  # whether the group comes from the title
 
 
 NO_VOLUME = Volume("", "", math.nan)
@@ -38,16 +42,24 @@ NO_VOLUME = Volume("", "", math.nan)
 
 def read_volume(title: str, group: str, position: float | None) -> Volume:
     """Take the group and the position from the item, or else from the end of its title."""
-    match, holds = _SERIES.search(title) if title.endswith(")") else None, range(0)
-    if match and (name := fold(match["name"])):
-        title, group = title[: match.start()], group or name
-        if position is None and not match["more"]:
-            position = float(match["number"])
-        elif position is None and match["last"]:
-            holds = range(math.ceil(float(match["number"])), int(match["last"]) + 1)
-    return Volume(
-        title, group.strip().casefold(), math.nan if position is None else position, holds
+    volume = Volume(title, _to_key(group), math.nan if position is None else position)
+    match = _SERIES.search(title) if title.endswith(")") else None
+    if not match or not (name := _to_key(match["name"])) or _NOT_SERIES.fullmatch(name):
+        return volume
+    volume = volume._replace(
+        title=title[: match.start()], group=volume.group or name, is_guessed=not volume.group
     )
+    if position is not None:
+        return volume
+    if match["last"]:
+        return volume._replace(
+            holds=range(math.ceil(float(match["number"])), int(match["last"]) + 1)
+        )
+    return volume if match["more"] else volume._replace(position=float(match["number"]))
+
+
+def _to_key(group: str) -> str:
+    return " ".join(group.casefold().replace("’", "'").split()).strip(" ,")
 
 
 @lru_cache(maxsize=100_000)
@@ -62,10 +74,10 @@ def build_names(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) ->
 
 
 def _build_series(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Series:
-    """Number the groups. Two authors' series may have one name, which shows in a number's clash."""
+    """Number the groups. Titles may give two authors' series one name, and so one number twice."""
     authors = defaultdict(list)
     for volume, names in zip(volumes, creators, strict=True):
-        if volume.group and names and not math.isnan(volume.position):
+        if volume.is_guessed and names and not math.isnan(volume.position):
             authors[volume.group, volume.position].append(set(names))
     clashes = {group for (group, _), sets in authors.items() if not set.intersection(*sets)}
     numbers: dict[Hashable, int] = {"": NO_GROUP}

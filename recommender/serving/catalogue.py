@@ -70,9 +70,9 @@ def _read_names(index: ItemIndex) -> Names:
 
 def _read_attribute(index: ItemIndex, name: str) -> SparseRows:
     values: list[Any] = [()] * len(index)
-    rows = Item.objects.filter(attributes__has_key=name).values_list("pk", "attributes")
+    rows = Item.objects.exclude(attributes={}).values_list("pk", "attributes")
     for key, attributes in rows.iterator():
-        if (item := index.locate([key])[0]) >= 0:
+        if name in attributes and (item := index.locate([key])[0]) >= 0:
             value = attributes[name]
             values[item] = value if isinstance(value, list) else [value]
     if all(value == () for value in values):

@@ -17,6 +17,10 @@ def read_attributes():
         ("12.50", 12.5),
         ('"12,5"', 12.5),
         ('"£1,299.00"', 1299),
+        ('"1\u00a0299,99"', 1299.99),
+        ("12.50 USD", 12.5),
+        ("-£5.00", -5),
+        (".5", 0.5),
         ("0", 0),
         ("TRUE", True),
         ("false", False),
@@ -37,7 +41,7 @@ def test_a_cell_becomes_the_kind_of_value_that_it_looks_like(manage, write, cell
 def test_a_file_changes_only_the_attributes_that_it_names(manage, write):
     options = ["--attribute=price", "--attribute=colour"]
     manage("import_items", write("item,price,colour\na,1,red\nb,2,blue\n"), *options)
-    manage("import_items", write("item,price\na,5\nb,\n"), options[0])
+    manage("import_items", write("item,price\na,5\nb,N/A\n"), options[0])
     assert read_attributes() == {"a": {"price": 5, "colour": "red"}, "b": {"colour": "blue"}}
 
 

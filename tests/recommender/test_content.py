@@ -82,6 +82,18 @@ def test_a_hidden_volume_holds_nobody_up(library):
     assert "tide3" in ids(offer(person(tide1=5), next_volumes=True))
 
 
+@pytest.mark.parametrize("read", [["tide1", "tide2", "tide3"], ["tide-set"]])
+def test_a_hidden_edition_still_counts_as_read(library, read):
+    store_items([{"external_id": "reprint", "group": "Tidewater", "position": 1.0}])
+    store_items([{"external_id": read[0], "hidden": True}])
+    offered = ids(offer(person(**dict.fromkeys(read, 5)), limit=99, next_volumes=True))
+    assert "tide4" in offered and "reprint" not in offered
+
+
+def test_any_volume_of_a_liked_series_says_so(library):
+    assert {r.item.external_id: r.source for r in offer(person(tide1=5))}["tide3"] == "series"
+
+
 def test_an_items_own_group_and_position_overrule_its_title(library):
     store_items([{"external_id": "iron1", "position": 3.0}])
     offered = ids(offer(Person(), limit=99, next_volumes=True))
@@ -143,6 +155,7 @@ def test_ratings_overrule_titles_that_mislead():
         ("The Short Second Life (Twilight, #3.5)", "twilight", 3.5),
         ("Boxed Set (Twilight, #1-4)", "twilight", math.nan),
         ("Alien (1979)", "", math.nan),
+        ("Paint brush (Size #2)", "", math.nan),
         ("Crayons (#12)", "", math.nan),
     ],
 )
@@ -154,6 +167,31 @@ def test_two_authors_series_of_one_name_are_told_apart():
     volumes = [read_volume(f"Title (Legacy, #{n})", "", None) for n in (1, 2, 1)]
     creators = [*map(list_creators, ["Ann Marsh", "Ann Marsh, Cy Oduya", "Bo Lind"])]
     assert build_names(volumes, creators).series.groups.tolist() == [0, 0, 1]
+
+
+def test_a_given_group_is_one_series_whoever_wrote_it():
+    volumes = [read_volume("Title", "Epic", n) for n in (1, 1, 2)]
+    creators = [*map(list_creators, ["Homer", "Homeros", "Virgil"])]
+    assert build_names(volumes, creators).series.groups.tolist() == [0, 0, 0]
+
+
+def test_a_given_group_joins_the_series_that_titles_name():
+    from_title = read_volume("A (Hitchhiker’s Guide, #1)", "", None)
+    assert from_title.group == read_volume("B", "Hitchhiker's guide", 2).group
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Tolkien, J. R. R.", ["J.R.R. Tolkien"]),
+        ("Le Guin, Ursula K.", ["Ursula K. Le Guin"]),
+        ("Tiffany & Co", ["Tiffany Co"]),
+        ("Marsh, Ann; Lind, Bo", ["Ann Marsh", "Bo Lind"]),
+        ("Ann Marsh, J.K. Lind & Cy Oduya", ["Ann Marsh", "J. K. Lind", "Cy Oduya"]),
+    ],
+)
+def test_creators_are_parted_only_between_names(text, names):
+    assert [*list_creators(text)] == [list_creators(name)[0] for name in names]
 
 
 def test_the_command_applies_the_rules(manage):

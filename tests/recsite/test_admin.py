@@ -175,7 +175,13 @@ def test_an_open_form_does_not_undo_a_change_made_meanwhile(rated, admin_client,
 
 @pytest.mark.parametrize(
     ("typed", "stored"),
-    [('{"price": 2, "old": null}', {"price": 2}), ("", {}), ("[]", {"old": 1}), ("{", {"old": 1})],
+    [
+        ('{"price": 2, "old": null}', {"price": 2}),
+        ("", {}),
+        ("[]", {"old": 1}),
+        ("{", {"old": 1}),
+        (r'{"a": "\ud800"}', {"old": 1}),
+    ],
 )
 def test_staff_edit_attributes_as_a_json_object(admin_client, typed, stored):
     item = Item.objects.create(external_id="a", attributes={"old": 1})

@@ -27,7 +27,9 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.'\s])\d{3}((\1\d{3})+|(\1\d{3})*(?!\1)[.,]\d+)")
 # Not "007" or "12E3", which are codes, nor one with more digits than a float holds.
 _PLAIN_AMOUNT = re.compile(
-    rf"[$€£¥₹]? ?(?:{_THOUSANDS.pattern}|-?(?!0\d)\d{{1,15}}([,.]\d+)?) ?[$€£¥₹]?", re.ASCII
+    rf"(?:-?[$€£¥₹] ?)?(?:{_THOUSANDS.pattern}|-?(?!0\d)\d{{1,15}}([,.]\d+)?|\.\d+)"
+    r"( ?[$€£¥₹]| (USD|EUR|GBP|CAD|AUD|CHF|JPY|INR|SEK|NOK|DKK|PLN))?",
+    re.ASCII,
 )
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", r"\n"}
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "x"], True)
@@ -100,12 +102,18 @@ def read_object(text: str) -> dict[str, Any]:
     )
 
 
+def read_label(text: str) -> str:
+    """Return "" for a spreadsheet's or a database's blank. "NA" and "None" may be names."""
+    text = text.strip()
+    return "" if text.lower() in _MISSING - {"na", "none"} else text
+
+
 def read_attribute(text: str, name: str) -> float | bool | str | list[str] | None:
     """Read a cell as the kind of value that it looks like. A blank one gives None."""
-    text = text.strip()
+    text = read_label(text)
     if text.lower() in ("true", "false"):
         return read_truth(text)
-    if _PLAIN_AMOUNT.fullmatch(text):
+    if _PLAIN_AMOUNT.fullmatch(" ".join(text.split())):
         number = read_amount(text, name)
         return int(number) if number is not None and number.is_integer() else number
     return read_list(text) if "|" in text else text or None

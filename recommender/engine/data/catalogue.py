@@ -1,7 +1,7 @@
 """The items that can be offered today. An id is a database key; an index, a place in an array."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -85,10 +85,9 @@ class Catalogue:
         return SparseRows.build(items, self.series.groups[items])
 
     @cached_property
-    def visible_series(self) -> Series:
-        """The series without their hidden volumes, which nobody could go on to."""
-        shown = self.visible[: len(self.series.groups)]
-        return replace(self.series, groups=np.where(shown, self.series.groups, NO_GROUP))
+    def skipped_volumes(self) -> Array:
+        """Hidden ones, which must not keep anyone from going on with a series."""
+        return self.series.find_unavailable(self.visible)
 
     def sum_by_category(self, items: Array, values: Array) -> Array:
         """Given a value for each of some items, return the total for each category."""

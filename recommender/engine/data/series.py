@@ -63,6 +63,12 @@ class Series:
         is_open = following < np.append(self._firsts[1:], len(volumes.series))
         return volumes.items.take(following[is_open])[1]
 
+    def find_unavailable(self, visible: Array) -> Array:
+        """Return the items of the volumes that have no visible edition."""
+        volumes = self._volumes.items
+        shown = np.bincount(volumes.rows, visible[volumes.columns])
+        return volumes.columns[shown[volumes.rows] == 0]
+
     def find_sequels(self, items: Array) -> tuple[Array, Array]:
         """Return pairs: the place of one of these items, and an item that directly follows it."""
         volumes = self._volumes

@@ -52,8 +52,8 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
 
 def drop_later_volumes(catalogue: Catalogue, eligible: Array, had: Array) -> None:
     """Of each series, leave eligible only the items had, and the first volume that is not."""
-    series = catalogue.visible_series
-    kept = np.append(had, series.list_next(had))
+    series = catalogue.series
+    kept = np.append(had, series.list_next(np.append(had, catalogue.skipped_volumes)))
     before = eligible[kept]
     eligible[series.members] = False
     eligible[kept] = before

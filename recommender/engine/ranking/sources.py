@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from recommender.engine.arrays import Array, to_mask
+from recommender.engine.arrays import Array
 from recommender.engine.blend import CONTENT_FEATURES, NETWORK_FEATURES
 from recommender.engine.data.catalogue import Catalogue
-from recommender.engine.data.evidence import Evidence
 from recommender.engine.model import Model
 from recommender.engine.ranking.features import gather
 from recommender.engine.ranking.scores import Scores
+from recommender.engine.sparse import SparseRows
 
 # Each source, and how it is said to the person. The first that applies is given.
 SOURCES = {
@@ -34,10 +34,11 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
     networks = scores.sum_terms(NETWORK_FEATURES, items)
     content = scores.sum_terms(CONTENT_FEATURES, items)
     has_content = content > NOTICEABLE
-    by_creator = np.zeros(items.shape, bool)
-    for person in np.flatnonzero(has_content.any(axis=1)) if catalogue.creators else ():
-        evidence = scores.profiles[person].evidence
-        by_creator[person] = _have_liked_creator(catalogue, evidence, items[person])
+    by_creator, in_group = (
+        _match_likes(facet, scores, items, has_content)
+        for facet in (catalogue.creators, catalogue.groups)
+    )
+    is_neighbour = (scores.look_up("sequel", items) > 0) | (scores.look_up("prequel", items) > 0)
     categories = scores.sum_terms(["categories"], items)
     is_trending = gather(model.trends.is_trending[None], items) > 0 if model.trends else False
     applies = [
@@ -47,8 +48,8 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
         scores.sum_terms(["viewed"], items) > NOTICEABLE,
         is_trending
         & (scores.sum_terms(["trend"], items) > np.max([networks, content, categories], axis=0)),
-        (scores.look_up("sequel", items) > 0) | (scores.look_up("prequel", items) > 0),
-        has_content & by_creator,
+        is_neighbour | in_group & (scores.look_up("in_series", items) > 0),
+        by_creator,
         has_content & (networks <= NOTICEABLE),
         networks > NOTICEABLE,
         categories > 0,
@@ -57,7 +58,12 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
     return np.array(list(SOURCES), object)[np.argmax(applies, axis=0)]
 
 
-def _have_liked_creator(catalogue: Catalogue, evidence: Evidence, items: Array) -> Array:
-    liked = catalogue.creators.take(evidence.items[evidence.is_keen])[1]
-    places, creators, _ = catalogue.creators.take(items)
-    return to_mask(places[np.isin(creators, liked)], len(items))
+def _match_likes(facet: SparseRows, scores: Scores, items: Array, asked: Array) -> Array:
+    """Return, where asked, whether an item shares a value, such as a creator, with a like."""
+    matches = np.zeros(items.shape, bool)
+    for person in np.flatnonzero(asked.any(axis=1)) if facet else ():
+        evidence = scores.profiles[person].evidence
+        liked = facet.take(evidence.items[evidence.is_keen])[1]
+        places, values, _ = facet.take(items[person])
+        matches[person, places[np.isin(values, liked)]] = True
+    return matches & asked

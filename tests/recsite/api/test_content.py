@@ -58,7 +58,7 @@ def test_attributes_cannot_pass_the_limit_by_instalments(api):
 
 @pytest.fixture
 def reader(db):
-    store_items(dict(book, attributes={"cover": "hard"}) for book in BOOKS[:3])
+    store_items(dict(book, attributes={'"cover"': "hard"}) for book in BOOKS[:3])
     store_items(BOOKS)
     store_ratings([("reader", "tide1", 5, None)])
 
@@ -74,7 +74,7 @@ def count(results, prefixes):
         ({"series": "next"}, "tide", 1),
         ({"max_per": "creator:3"}, ("tide", "marsh"), 3),
         ({"max_per": ["creator:3", "group:1"]}, "tide", 1),
-        ({"max_per": "cover:1"}, ("tide2", "tide3"), 1),
+        ({"max_per": '"cover":1'}, ("tide2", "tide3"), 1),
     ],
 )
 def test_rules_hold_for_a_user_and_for_a_basket(api, reader, rules, prefixes, expected):
