@@ -106,9 +106,8 @@ def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> It
             if isinstance(value, list):
                 joined.setdefault(key, []).extend(value)
             elif isinstance(value, dict):
-                joined[key] = (
-                    value | joined.get(key, {}) | {n: v for n, v in value.items() if v is not None}
-                )
+                given = {name: cell for name, cell in value.items() if cell is not None}
+                joined[key] = value | joined.get(key, {}) | given
             elif value or isinstance(value, float) or key not in joined:
                 joined[key] = value
         row_counts[id_] -= 1

@@ -36,9 +36,8 @@ class Encoder:
         ids = np.array([encoding.ids for encoding in encodings], np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
         known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        tokens = session.run(None, {each.name: known[each.name] for each in session.get_inputs()})[
-            0
-        ]
+        inputs = {each.name: known[each.name] for each in session.get_inputs()}
+        tokens = session.run(None, inputs)[0]
         return np.einsum("btd,bt->bd", tokens, mask.astype(tokens.dtype))
 
     @cached_property
