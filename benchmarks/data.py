@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ratings.importing.formats.delimited import Source
+from ratings.importing.formats.sources import Source
 from ratings.models import Scale
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.evaluation.datasets import Data, read_movielens

@@ -8,7 +8,7 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 
 from benchmarks.timing import report, time_median, time_once
-from ratings.importing.formats.delimited import Source
+from ratings.importing.formats.sources import Source
 from recommender.engine.discrete.k2 import search_parents
 from recommender.engine.discrete.learning import DiscreteLearner, observe
 from recommender.engine.discrete.states import to_states

@@ -9,11 +9,23 @@ from ratings.importing import uploads
 from ratings.models import Upload
 
 
-def request_import(file: UploadedFile, kind: str, owner: User, options: dict[str, Any]) -> Upload:
-    """Store the file and queue its import. If the broker is down, beat queues it later."""
-    upload = uploads.receive(file, kind, owner, options)
-    transaction.on_commit(lambda: perform_import.delay(upload.pk), robust=True)
+def request_import(
+    file: UploadedFile, kind: str, owner: User, options: dict[str, Any], is_confirmed: bool = True
+) -> Upload:
+    """Store the file and queue its import, or only its check if it is not yet confirmed."""
+    upload = uploads.receive(file, kind, owner, options, is_confirmed)
+    _queue(upload)
     return upload
+
+
+def request_again(upload: Upload, kind: str, options: dict[str, Any], is_confirmed: bool) -> None:
+    if uploads.resubmit(upload, kind, options, is_confirmed):
+        _queue(upload)
+
+
+def _queue(upload: Upload) -> None:
+    """If the broker is down, beat queues the import later."""
+    transaction.on_commit(lambda: perform_import.delay(upload.pk), robust=True)
 
 
 @shared_task

@@ -10,9 +10,17 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings.admin.base import BulkDeletingAdmin, ask_first
-from ratings.models import Alias, Category, Item
+from ratings.models import Alias, Category, Item, Membership
 from ratings.models.attributes import Attributes, merge_attributes, validate_attributes
 from ratings.writing import catalogue
+from ratings.writing.categories import (
+    assign,
+    delete_categories,
+    merge_categories,
+    record_edits,
+    rename_category,
+    unassign,
+)
 
 
 class ChooseCategoryForm(forms.Form):
@@ -40,6 +48,15 @@ class CategoryAdmin(BulkDeletingAdmin):
         items = f"{reverse('admin:ratings_item_changelist')}?categories__id__exact={category.pk}"
         return format_html('<a href="{}">{}</a>', items, f"{category.size:,}")
 
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            rename_category(obj, obj.name)
+        else:
+            obj.save()
+
+    def erase(self, rows: QuerySet[Any]) -> None:
+        delete_categories(rows)
+
     def has_merge_permission(self, request: HttpRequest) -> bool:
         needed = ["ratings.change_category", "ratings.delete_category", "ratings.change_item"]
         return request.user.has_perms(needed)
@@ -47,7 +64,7 @@ class CategoryAdmin(BulkDeletingAdmin):
     @admin.action(description="Merge selected categories", permissions=["merge"])
     def merge(self, request: HttpRequest, categories: QuerySet[Category]) -> HttpResponse | None:
         def act(data: dict[str, Any]) -> str:
-            catalogue.merge_categories(list(categories), into=data["category"])
+            merge_categories(list(categories), into=data["category"])
             return f"Merged into {data['category']}."
 
         form = partial(ChooseCategoryForm, choices=categories)
@@ -102,6 +119,12 @@ class ItemAdmin(BulkDeletingAdmin):
             queryset = queryset.search(search_term) | queryset.filter(external_id=search_term)
         return queryset, False
 
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        memberships = Membership.objects.filter(item=form.instance).values_list("item", "category")
+        before = set(memberships.all())
+        super().save_related(request, form, formsets, change)
+        record_edits(before ^ set(memberships.all()))
+
     @admin.display(description="title", ordering="search_key")
     def name(self, item: Item) -> str:
         return str(item)
@@ -117,7 +140,7 @@ class ItemAdmin(BulkDeletingAdmin):
     @admin.action(description="Add selected items to a category", permissions=["change"])
     def add_to_category(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
         def act(data: dict[str, Any]) -> str:
-            catalogue.assign(data["category"], list(items.values_list("pk", flat=True)))
+            assign(data["category"], list(items.values_list("pk", flat=True)))
             return f"The items are now in {data['category']}."
 
         return ask_first(
@@ -129,7 +152,7 @@ class ItemAdmin(BulkDeletingAdmin):
         self, request: HttpRequest, items: QuerySet[Item]
     ) -> HttpResponse | None:
         def act(data: dict[str, Any]) -> str:
-            catalogue.unassign(data["category"], items)
+            unassign(data["category"], items)
             return f"The items are no longer in {data['category']}."
 
         title = f"Remove {items.count():,} from a category"

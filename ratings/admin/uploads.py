@@ -1,81 +1,23 @@
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from ratings.admin.base import describe_missing, render_page
-from ratings.errors import InputError
-from ratings.importing.formats.delimited import parse_column_names
-from ratings.importing.uploads import MAX_STAFF_BYTES, offer_rejections
-from ratings.models import Scale, Upload
-from ratings.tasks import request_import
-
-# A file can do what these permissions guard. Ratings create the raters and items that they name.
-FOR_ITEMS = {"ratings.add_item", "ratings.change_item", "ratings.add_category"}
-FOR_RATINGS = {
-    "ratings.add_rating",
-    "ratings.change_rating",
-    "ratings.add_rater",
-    "ratings.add_item",
-}
-NEEDED: dict[str, set[str]] = {
-    Upload.Kind.ITEMS: FOR_ITEMS,
-    Upload.Kind.RATINGS: FOR_RATINGS,
-    Upload.Kind.DATASET: FOR_ITEMS | FOR_RATINGS,
-}
-
-
-class UploadForm(forms.Form):
-    kind = forms.ChoiceField(label="The file holds", choices=Upload.Kind.choices[:-1])
-    file = forms.FileField(
-        max_length=255, help_text=f"CSV or TSV, also gzipped; up to {MAX_STAFF_BYTES >> 20} MB."
-    )
-    scale = forms.CharField(
-        required=False, help_text="The file's, such as 0:10, if not the site's."
-    )
-    columns = forms.CharField(
-        required=False, help_text="If they are not recognised, such as: user=Kunde, item=Artikel"
-    )
-    attributes = forms.CharField(
-        required=False, help_text="An item file's columns to keep as attributes: price, colour"
-    )
-    date_order = forms.ChoiceField(
-        required=False,
-        choices={"": "Refuse ambiguous dates", "dmy": "Day first", "mdy": "Month first"},
-    )
-    encoding = forms.CharField(required=False, help_text="If it is not recognised, such as cp1250.")
-    skip_invalid = forms.BooleanField(required=False, help_text="Store the good rows anyway.")
-    dry_run = forms.BooleanField(required=False, help_text="Report, but store nothing.")
-
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request.POST or None, request.FILES or None)
-        self.request = request
-
-    def clean_kind(self) -> str:
-        kind = self.cleaned_data["kind"]
-        if missing := describe_missing(self.request, NEEDED[kind]):
-            raise forms.ValidationError(f"To import this, you also need permission to {missing}.")
-        return kind
-
-    def clean(self) -> None:
-        data = self.cleaned_data
-        data["attributes"] = [*filter(str.strip, data.get("attributes", "").split(","))]
-        try:
-            data["columns"] = parse_column_names(filter(None, data.get("columns", "").split(",")))
-            if data.get("scale"):
-                Scale.parse(data["scale"])
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
+from ratings.admin.base import render_page
+from ratings.admin.upload_forms import PlanForm, UploadForm
+from ratings.exporting.tables import offer_csv
+from ratings.jobs.models import Status
+from ratings.models import Upload
+from ratings.tasks import request_again, request_import
 
 
 @admin.register(Upload)
 class UploadAdmin(admin.ModelAdmin):
-    list_display = ["name", "kind", "status", "rejected", "owner", "created_at"]
+    list_display = ["name", "kind", "stage", "rejected", "owner", "created_at"]
     list_select_related = ["owner"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
@@ -83,7 +25,7 @@ class UploadAdmin(admin.ModelAdmin):
         uploads = super().get_queryset(request).exclude(kind=Upload.Kind.HISTORY)
         if not self.has_view_permission(request):
             uploads = uploads.filter(owner=request.user)
-        return uploads.defer("rejections")
+        return uploads.defer("rejections", "plan")
 
     def has_delete_permission(self, request: HttpRequest, obj: Upload | None = None) -> bool:
         return False
@@ -94,9 +36,10 @@ class UploadAdmin(admin.ModelAdmin):
         assert isinstance(request.user, User)
         form = UploadForm(request)
         if form.is_valid():
-            options = form.cleaned_data
-            options["may_set_scale"] = request.user.has_perm("ratings.change_scale")
-            upload = request_import(options.pop("file"), options.pop("kind"), request.user, options)
+            file, kind = form.cleaned_data["file"], form.cleaned_data["kind"]
+            upload = request_import(
+                file, kind, request.user, form.list_rights(), is_confirmed=False
+            )
             return redirect("admin:ratings_upload_change", upload.pk)
         return render_page(self, request, "admin/ratings/upload.html", "Import a file", form=form)
 
@@ -107,10 +50,39 @@ class UploadAdmin(admin.ModelAdmin):
             self.get_queryset(request), pk=int(object_id) if object_id.isdecimal() else 0
         )
         if "rejected" in request.GET:
-            return offer_rejections(upload)
+            return offer_csv("rejected-rows.csv", upload.rejections)
+        is_open = Upload.objects.awaiting_answer().filter(pk=upload.pk).exists()
+        if is_open and upload.owner == request.user and self.has_add_permission(request):
+            return self._review(request, upload)
+        if request.method == "POST":  # a second click, or a page from before
+            return redirect(request.path)
         response = render_page(
             self, request, "admin/ratings/imported.html", str(upload), upload=upload
         )
         if not upload.is_finished:
-            response["Refresh"] = "2"
+            response["Refresh"] = "1"
         return response
+
+    def _review(self, request: HttpRequest, upload: Upload) -> HttpResponse:
+        """Show the plan and its effect. Only a plan that staff have seen checked is imported."""
+        check = upload.deadline.isoformat()  # differs after every check
+        if "discard" in request.POST:
+            Upload.objects.awaiting_answer().filter(pk=upload.pk).delete()
+            self.message_user(request, f"{upload} was discarded.")
+            return redirect("admin:ratings_upload_changelist")
+        if request.method == "POST" and request.POST.get("check") != check:
+            if "import" in request.POST:
+                message = "The file has been checked again since, so nothing was imported."
+                self.message_user(request, message, messages.WARNING)
+            return redirect(request.path)
+        form = PlanForm(request, upload)
+        if form.is_valid():
+            is_as_checked = upload.status == Status.DONE and not form.has_changed()
+            if "import" in request.POST and not is_as_checked:
+                message = "Nothing was imported yet: see what your changes do, and then confirm."
+                self.message_user(request, message, messages.WARNING)
+            is_confirmed = "import" in request.POST and is_as_checked
+            request_again(upload, form.cleaned_data["kind"], form.list_options(), is_confirmed)
+            return redirect(request.path)
+        context = {"upload": upload, "form": form, "check": check}
+        return render_page(self, request, "admin/ratings/plan.html", str(upload), **context)

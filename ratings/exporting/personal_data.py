@@ -13,6 +13,7 @@ from ratings.exporting.tables import format_time, write_for_spreadsheets
 from ratings.models import Alias, Rater, Upload
 
 ITEM_DETAILS = ["creator", "year", "isbn", "aliases"]
+NOT_IMPORTED = ["cause", "title", "year", "creator", "rating", "timestamp", "text"]
 
 
 def write_personal_data(account: User) -> IO[bytes]:
@@ -46,8 +47,8 @@ def write_personal_data(account: User) -> IO[bytes]:
             *([u.name, u.created_at, u.status, u.report, u.error] for u in uploads),
         ],
         "not-imported.csv": [
-            ["file", "uploaded", "line", "cause", "text"],
-            *([u.name, u.created_at, *row[1:]] for u in histories for row in u.rejections),
+            ["file", "uploaded", *NOT_IMPORTED],
+            *([u.name, u.created_at, *row] for u in histories for row in list_not_imported(u)),
         ],
     }
     file = io.BytesIO()
@@ -56,6 +57,15 @@ def write_personal_data(account: User) -> IO[bytes]:
             archive.writestr(name, write_for_spreadsheets(rows))
     file.seek(0)
     return file
+
+
+def list_not_imported(history: Upload) -> Iterator[list[Any]]:
+    """Yield a history's rows that have no item, and then those that could not be read."""
+    for row in history.rows.filter(item=None):
+        cause = f"line {row.line}: {row.problem}"
+        yield [cause, row.title, row.year, row.creator, row.value, format_time(row.timestamp), ""]
+    for cause, *cells in history.rejections[1:]:
+        yield [cause, "", "", "", "", "", ",".join(cells)]
 
 
 def _list_with_items(opinions: QuerySet[Any], *fields: str) -> Iterator[list[Any]]:

@@ -12,10 +12,9 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from ratings.models import Alias, Event, Item, Rating, Scale
+from ratings.models import Alias, Event, Item, Membership, Rating, Scale
 from ratings.models.attributes import write_attributes
 from ratings.writing.bulk import batched
-from ratings.writing.catalogue import Membership
 from ratings.writing.events import EventRow, read_rows
 
 RATING_COLUMNS = ["user", "item", "rating", "timestamp", "rating_scale"]

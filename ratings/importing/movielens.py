@@ -1,20 +1,21 @@
-"""The three layouts in which GroupLens publishes MovieLens, as a folder or a zip."""
+"""The layouts in which GroupLens publishes MovieLens, as a folder or a zip."""
 
 import re
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ratings.errors import InputError
 from ratings.importing.formats.archives import list_files
-from ratings.importing.formats.delimited import Layout, Source, Table, open_table
-from ratings.importing.rows import ITEMS, RATINGS, item_parser
+from ratings.importing.formats.sheets import Cells
+from ratings.importing.formats.sources import Source
+from ratings.importing.planning.layouts import Kind
+from ratings.importing.planning.plans import Plan, make_plan
+from ratings.importing.rows.items import ItemParser, ItemRowParser
 from ratings.models import Scale
-from ratings.writing.catalogue import ItemRecord, check_item
+from ratings.writing.catalogue import ItemRecord, check_item, check_value
 
 _NAMES = re.compile(r"u\.(data|item)|(ratings|movies|links)\.(dat|csv)")
-_LINKS = Layout({"item": "movieid", "imdb": "imdbid"}, required=["item", "imdb"])
 _GENRES_100K = (  # noqa: SIM905
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
@@ -23,30 +24,31 @@ _GENRES_100K = (  # noqa: SIM905
 
 @dataclass
 class Dataset:
-    items: Table
-    parse_item: Callable[[list[str]], ItemRecord]
-    ratings: Table
+    items: Plan
+    parse_item: ItemParser | None  # if its plan does not say it all
+    ratings: Plan
     scale: Scale
 
 
 def open_dataset(download: Source, scale: Scale | None) -> Dataset:
     path = download.path
     assert not isinstance(path, zipfile.Path)
-    files = list_files(path)
+    files, others = list_files(path), replace(download, columns={})
     if {"u.data", "u.item"} <= files.keys():
-        source = replace(download, path=files["u.item"], encoding=download.encoding or "latin-1")
-        items = Table(source, "|", {}, 5 + len(_GENRES_100K))
-        ratings = open_table(replace(download, path=files["u.data"]), RATINGS)
+        films = replace(others, path=files["u.item"], encoding=download.encoding or "latin-1")
+        items = make_plan(replace(films, meanings={0: "item", 1: "title"}), Kind.ITEMS)
+        items.table.top = [""] * (5 + len(_GENRES_100K))
+        ratings = make_plan(replace(download, path=files["u.data"]), Kind.RATINGS)
         return Dataset(items, _parse_100k_item, ratings, scale or Scale())
-    for suffix, usual in (("dat", Scale()), ("csv", Scale(minimum=0.5, step=0.5))):
+    for suffix, usual in (("dat", "1:5"), ("csv", "0.5:5")):
         if {f"ratings.{suffix}", f"movies.{suffix}"} <= files.keys():
-            others = replace(download, columns={})
-            items = open_table(replace(others, path=files[f"movies.{suffix}"]), ITEMS)
-            ratings = open_table(replace(download, path=files[f"ratings.{suffix}"]), RATINGS)
-            parse = item_parser(items)
-            if "links.csv" in files:
-                parse = _with_links(parse, replace(others, path=files["links.csv"]))
-            return Dataset(items, parse, ratings, scale or usual)
+            items = make_plan(replace(others, path=files[f"movies.{suffix}"]), Kind.ITEMS)
+            ratings = make_plan(replace(download, path=files[f"ratings.{suffix}"]), Kind.RATINGS)
+            links = files.get("links.csv")
+            parse = _add_links(ItemRowParser(items), replace(others, path=links)) if links else None
+            return Dataset(
+                items, parse, ratings, scale or Scale.parse(ratings.layout.scale or usual)
+            )
     raise InputError(
         f"{path} is not a MovieLens download: it holds neither u.data and u.item, "
         "ratings.dat and movies.dat, nor ratings.csv and movies.csv."
@@ -58,23 +60,20 @@ def list_data_files(folder: Path) -> list[Path]:
     return [Path(str(file)) for name, file in list_files(folder).items() if _NAMES.fullmatch(name)]
 
 
-def _parse_100k_item(cells: list[str]) -> ItemRecord:
+def _parse_100k_item(cells: Cells) -> ItemRecord:
     genres = [name for name, flag in zip(_GENRES_100K[1:], cells[6:], strict=False) if flag == "1"]
     return check_item({"external_id": cells[0], "title": cells[1].strip(), "categories": genres})
 
 
-def _with_links(
-    parse: Callable[[list[str]], ItemRecord], source: Source
-) -> Callable[[list[str]], ItemRecord]:
-    links = open_table(source, _LINKS)
-    item, imdb = links.positions["item"], links.positions["imdb"]
-    numbers = {row[item]: row[imdb].strip().removeprefix("tt") for _, row in links}
-    aliases = {id_: [f"imdb:tt{number:0>7}"] for id_, number in numbers.items() if number}
+def _add_links(parse: ItemParser, source: Source) -> ItemParser:
+    links = make_plan(replace(source, columns={"item": "movieId", "aliases": "imdbId"}), Kind.ITEMS)
+    item, imdb = links.make_reader("item"), links.make_reader("aliases")
+    numbers = {item(row): imdb(row).strip().removeprefix("tt") for _, row in links.table}
 
-    def parse_with_alias(cells: list[str]) -> ItemRecord:
+    def parse_with_alias(cells: Cells) -> ItemRecord | None:
         record = parse(cells)
-        if record["external_id"] in aliases:
-            record["aliases"] = aliases[record["external_id"]]
-        return check_item(record)
+        if record and (number := numbers.get(record["external_id"])):
+            record["more_aliases"] = check_value("aliases", [f"imdb:tt{number:0>7}"])
+        return record
 
     return parse_with_alias

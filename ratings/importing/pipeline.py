@@ -3,50 +3,81 @@
 They then store it in short transactions, so that the site's other writers never wait for long.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from django.db import transaction
 
-from ratings.importing.events import has_events, open_ratings, read_rated
-from ratings.importing.formats.delimited import Source, Table, open_table
+from ratings.errors import InputError
+from ratings.importing.cells import shorten
+from ratings.importing.formats.sources import Source
 from ratings.importing.movielens import Dataset
+from ratings.importing.planning.layouts import Kind
+from ratings.importing.planning.plans import make_plan
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, find_scale, item_parser
-from ratings.models import Scale
+from ratings.importing.rows.events import has_events
+from ratings.importing.rows.items import read_items
+from ratings.importing.rows.ratings import RatingFile
+from ratings.models import Item, Scale
 from ratings.writing.bulk import batched
-from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, store_items
+from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, find_limit, set_hidden, store_items
 from ratings.writing.counts import Counts
 from ratings.writing.incoming import Row, stage
 from ratings.writing.opinions import is_scale_fixed
-from ratings.writing.staging import Batch
+from ratings.writing.staging import Batch, Newcomers
 from ratings.writing.transactions import changing, split_into_turns
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class ScaleChangedError(Exception):
     """The site's scale was set or fixed after the rows had been converted to another."""
 
 
-def import_items(source: Source, report: Report) -> None:
-    table = open_table(source, ITEMS)
-    store_item_records(_validate_items(table, item_parser(table), report), report)
+@dataclass(frozen=True)
+class Refresh:
+    """How far an item file overrules what is stored."""
+
+    hide_missing: bool = False
+    hide_most: bool = False  # even if that is over half of the visible items
+    replace_categories: bool = False  # and forget what staff did to them
+
+
+def import_items(source: Source, report: Report, refresh: Refresh = Refresh()) -> None:
+    items = read_items(report.add_plan(make_plan(source, Kind.ITEMS)), report)
+    records: Iterable[ItemRecord] = items.records
+    missing = []
+    if refresh.hide_missing or refresh.hide_most:
+        missing = _list_missing(items.ids, refresh.hide_most)
+        records = ({"hidden": False} | record for record in records)
+        report.notes.append(f"Hidden because the file lacks them: {len(missing):,}.")
+    store_item_records(records, report, refresh.replace_categories)
+    write_in_turns(
+        batched(missing, BATCH_ITEMS),
+        lambda keys: set_hidden(Item.objects.filter(pk__in=keys), True),
+        report,
+    )
 
 
 def import_ratings(source: Source, scale: Scale | None, report: Report) -> None:
-    table = open_ratings(source)
-    _import_rated(table, scale or find_scale(table), (), report)
+    plan = report.add_plan(make_plan(source, Kind.RATINGS))
+    _import_rated(RatingFile(plan, scale), (), report)
 
 
 def import_dataset(dataset: Dataset, report: Report) -> None:
-    records = _validate_items(dataset.items, dataset.parse_item, report)
-    _import_rated(dataset.ratings, dataset.scale, records, report)
+    items = read_items(dataset.items, report, dataset.parse_item)
+    newcomers = _import_rated(RatingFile(dataset.ratings, dataset.scale), items.records, report)
+    newcomers.items -= items.ids  # a dry run has forgotten them by the time it reaches the ratings
 
 
-def store_item_records(records: Iterable[ItemRecord], report: Report) -> None:
-    _store_in_turns("items", batched(records, BATCH_ITEMS), store_items, report)
+def store_item_records(
+    records: Iterable[ItemRecord], report: Report, replace_categories: bool = False
+) -> None:
+    store = partial(store_items, edits="undo" if replace_categories else "keep")
+    _store_in_turns("items", batched(records, BATCH_ITEMS), store, report)
 
 
 def store_rating_rows(
@@ -71,7 +102,7 @@ def store_rating_rows(
 
         def merge(batch: Batch, scale: Scale = scale) -> Counts:
             _require_scale(scale, may_set=scale is proposed)
-            return batch.merge(create_items)
+            return batch.merge(create_items, report.newcomers)
 
         try:
             with stage(read(scale)) as batches:
@@ -83,51 +114,54 @@ def store_rating_rows(
             report.counts.pop(counted_as, None)
 
 
-def _validate_items(
-    table: Table, parse: Callable[[list[str]], ItemRecord], report: Report
-) -> Iterator[ItemRecord]:
-    """Read the file once to check it, and return a second reading of its good rows."""
-    row_counts = Counter(record["external_id"] for record in report.read(table, parse))
-    if repeated := sum(count > 1 for count in row_counts.values()):
-        report.notes.append(
-            f"Items with several rows: {repeated:,}. Their categories and aliases were joined; "
-            "in other columns the last value that is not blank counts."
+def _list_missing(ids: set[str], may_be_most: bool) -> list[int]:
+    """Return the keys of the visible items that a feed lacks. It cannot know members' own."""
+    visible = Item.objects.visible().exclude(pk__in=Item.objects.added_by_uploads())
+    rows = dict(visible.values_list("external_id", "pk"))
+    missing = [key for id_, key in rows.items() if id_ not in ids]
+    if 2 * len(missing) > len(rows) and not may_be_most:
+        raise InputError(
+            f"Nothing was stored: the file lacks {len(missing):,} of the {len(rows):,} visible "
+            "items, so it may be incomplete. To hide them all the same, use --hide-most."
         )
-    return _join_repeats(Report(skip_invalid=True).read(table, parse), row_counts)
+    return missing
 
 
-def _join_repeats(records: Iterable[ItemRecord], row_counts: Counter[str]) -> Iterator[ItemRecord]:
-    """Yield one record an item. A database's export often has a row for each category."""
-    unfinished: dict[str, ItemRecord] = {}
-    for record in records:
-        id_ = record["external_id"]
-        joined = unfinished.setdefault(id_, {})
-        for key, value in record.items():
-            if isinstance(value, list):
-                joined.setdefault(key, []).extend(value)
-            elif isinstance(value, dict):
-                given = {name: cell for name, cell in value.items() if cell is not None}
-                joined[key] = value | joined.get(key, {}) | given
-            elif value or isinstance(value, float) or key not in joined:
-                joined[key] = value
-        row_counts[id_] -= 1
-        if row_counts[id_] <= 0:
-            yield unfinished.pop(id_)
-
-
-def _import_rated(
-    table: Table, declared: Scale | None, items: Iterable[ItemRecord], report: Report
-) -> None:
-    given = declared or Scale.load()
+def _import_rated(file: RatingFile, items: Iterable[ItemRecord], report: Report) -> Newcomers:
+    given, report.newcomers = file.declared or Scale.load(), Newcomers()
+    only_events = has_events(file.plan) and not file.plan.find("rating")
     site = store_rating_rows(
-        lambda site: read_rated(table, given, site, report),
+        lambda site: file.read(given, site, report),
         items,
         report,
-        declared,
-        counted_as="events" if has_events(table) and "rating" not in table.positions else "ratings",
+        file.declared,
+        counted_as="events" if only_events else "ratings",
     )
     if str(given) != str(site):
         report.notes.append(f"Ratings are converted from {given} to the site's {site}.")
+    _name_items(file.titles, report.newcomers.items, report)
+    return report.newcomers
+
+
+def _name_items(titles: dict[str, str], new_ids: set[str], report: Report) -> None:
+    """Give titles from a file of orders to the items that have none."""
+    named = titles.keys() & new_ids
+
+    def name(ids: list[str]) -> None:
+        untitled = Item.objects.filter(title="").keys_of(ids)
+        named.update(untitled)
+        store_items(
+            {
+                "external_id": id_,
+                "title": shorten(titles[id_].replace("\0", ""), find_limit("title")),
+            }
+            for id_ in untitled
+        )
+
+    allowed = list(titles if report.may_change_items else named)
+    write_in_turns(batched(allowed, BATCH_ITEMS), name, report)
+    if named:
+        report.notes.append(f"Items that had no title and took the file's: {len(named):,}.")
 
 
 def _require_scale(scale: Scale, may_set: bool) -> None:
@@ -141,9 +175,19 @@ def _store_in_turns(
     kind: str, batches: Iterable[T], store: Callable[[T], Counts], report: Report
 ) -> None:
     for turn in split_into_turns(batches):
-        with transaction.atomic():
-            with changing():
-                report.on_turn()
-                counts = sum(map(store, turn), report.counts.get(kind, Counts()))
-            transaction.set_rollback(report.dry_run)
-        report.counts[kind] = counts
+        counts = _take_turn(turn, store, report)
+        report.counts[kind] = sum(counts, report.counts.get(kind, Counts()))
+
+
+def write_in_turns(batches: Iterable[T], write: Callable[[T], object], report: Report) -> None:
+    for turn in split_into_turns(batches):
+        _take_turn(turn, write, report)
+
+
+def _take_turn(batches: Iterable[T], write: Callable[[T], R], report: Report) -> list[R]:
+    with transaction.atomic():
+        with changing():
+            report.on_turn()
+            results = list(map(write, batches))
+        transaction.set_rollback(report.dry_run)
+    return results

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from argparse import BooleanOptionalAction
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,9 +14,11 @@ from django.db.migrations.executor import MigrationExecutor
 from tqdm import tqdm
 
 from ratings.errors import InputError
-from ratings.importing.formats.cells import DATE_ORDERS
-from ratings.importing.formats.delimited import Source, parse_column_names
+from ratings.exporting.tables import write_for_spreadsheets
+from ratings.importing.formats.sources import Source
+from ratings.importing.planning.plans import parse_column_names
 from ratings.importing.report import Report
+from ratings.importing.times import DATE_ORDERS
 from ratings.models import Scale
 
 NOT_MIGRATED = "The database is not set up for this version. Run `migrate` first."
@@ -60,7 +63,11 @@ class ReadingCommand(SiteCommand):
             action="append",
             default=[],
             metavar="NAME=HEADER",
-            help="which of the file's columns to read as NAME, or NAME= for none; may be repeated",
+            help="read the column with this header or number as NAME, or NAME= for none; repeats",
+        )
+        parser.add_argument("--sheet", help="the worksheet, or the list in a JSON file, to read")
+        parser.add_argument(
+            "--header", action=BooleanOptionalAction, help="whether the first row is a header"
         )
         parser.add_argument("--date-order", choices=DATE_ORDERS, help="of dates like 01/02/2024")
 
@@ -69,38 +76,47 @@ class ReadingCommand(SiteCommand):
         with show_progress("lines") as advance:
             yield Source(
                 options["file"],
-                options["encoding"],
-                parse_column_names(options["column"]),
-                options["date_order"],
-                options.get("attribute", ()),
+                encoding=options["encoding"],
+                sheet=options["sheet"],
+                has_header=options["header"],
+                columns=parse_column_names(options["column"]),
+                attributes=options.get("attribute", ()),
+                date_order=options["date_order"],
+                list_separator=options.get("list_separator"),
+                unrated=options.get("unrated"),
                 on_progress=advance,
             )
 
 
 class ImportCommand(ReadingCommand):
-    takes_scale = True
-
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        if self.takes_scale:
-            add_scale_argument(parser)
         parser.add_argument(
             "--skip-invalid", action="store_true", help="store the good rows anyway"
         )
         parser.add_argument("--dry-run", action="store_true", help="report, but store nothing")
+        parser.add_argument(
+            "--rejected", type=Path, metavar="FILE", help="write any bad rows here, to be corrected"
+        )
 
-    def handle(self, scale: str | None = None, **options: Any) -> str:
+    def handle(self, rejected: Path | None, **options: Any) -> str:
         report = Report(options["skip_invalid"], options["dry_run"])
+        if rejected:
+            check_writable(rejected, options["file"])
         try:
             with self.reading(options) as source:
-                self.load(source, Scale.parse(scale) if scale else None, report)
+                self.load(source, options, report)
         except BaseException:
             if report.counts and not report.dry_run:
                 self.stderr.write("Only part of the file is stored. Run this again to finish it.")
             raise
+        finally:
+            if rejected and report.rejections:
+                with replacing(rejected) as draft, draft.open("ab") as file:
+                    file.write(write_for_spreadsheets(report.tabulate_rejections()))
         return str(report)
 
-    def load(self, source: Source, scale: Scale | None, report: Report) -> None:
+    def load(self, source: Source, options: dict[str, Any], report: Report) -> None:
         raise NotImplementedError
 
 
@@ -118,7 +134,14 @@ class ExportCommand(SiteCommand):
 
 def add_scale_argument(parser: CommandParser) -> None:
     parser.add_argument("--scale", metavar="MIN:MAX", help="the scale that the file is on")
+    parser.add_argument(
+        "--unrated", type=float, metavar="VALUE", help="a number that stands for no rating"
+    )
     parser._negative_number_matcher = re.compile(r"-[\d.]")  # so that -10:10 is not an option
+
+
+def read_scale(options: dict[str, Any]) -> Scale | None:
+    return Scale.parse(options["scale"]) if options["scale"] else None
 
 
 @contextmanager

@@ -1,16 +1,19 @@
-from ratings.models.catalogue import Alias, Category, Item
+from ratings.models.catalogue import Alias, Category, CategoryEdit, FormerCategory, Item, Membership
 from ratings.models.events import Event, EventType
 from ratings.models.opinions import Dismissal, Rater, Rating
 from ratings.models.site import Revision, Scale, Singleton
-from ratings.models.uploads import Upload, UploadChunk
+from ratings.models.uploads import Upload, UploadChunk, UploadRow
 
 __all__ = [
     "Alias",
     "Category",
+    "CategoryEdit",
     "Dismissal",
     "Event",
     "EventType",
+    "FormerCategory",
     "Item",
+    "Membership",
     "Rater",
     "Rating",
     "Revision",
@@ -18,4 +21,5 @@ __all__ = [
     "Singleton",
     "Upload",
     "UploadChunk",
+    "UploadRow",
 ]

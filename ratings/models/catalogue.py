@@ -143,3 +143,33 @@ class Alias(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+Membership = Item.categories.through
+
+
+class CategoryEdit(models.Model):
+    """Staff put this item in this category, or took it out. Item files leave it so."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    category = models.ForeignKey(Category, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="edit_once", fields=["item", "category"])]
+
+    def __str__(self) -> str:
+        return f"{self.item} and {self.category}"
+
+
+class FormerCategory(models.Model):
+    """A name that item files may still use, for a category that was renamed, merged or deleted."""
+
+    name = models.CharField(max_length=200, unique=True)
+    successor = models.ForeignKey(Category, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name

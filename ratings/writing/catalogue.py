@@ -1,24 +1,28 @@
-"""The one way in which items and categories change in bulk, for the API, admin and importers."""
+"""The one way in which items change in bulk, for the API, admin and importers."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxLengthValidator
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
-from ratings.models import Alias, Category, Item
+from ratings.models import Alias, Category, Item, Membership
 from ratings.models.attributes import merge_attributes, write_attributes
 from ratings.text import check_id
-from ratings.writing.bulk import batched, create_missing
+from ratings.writing.bulk import batched
+from ratings.writing.categories import Edits, resolve_categories
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
 
-# "external_id", and any of FIELDS, "attributes", "categories" and "aliases". What is omitted stays
-# as it is, and so does an attribute that is not named.
+# "external_id", and any of FIELDS, "attributes", "categories", "aliases" and "more_aliases", which
+# only adds. What is omitted stays as it is, and so does an attribute that is not named.
 ItemRecord = dict[str, Any]
+
+T = TypeVar("T")
 
 FIELDS = [
     "title",
@@ -32,7 +36,6 @@ FIELDS = [
     "position",
 ]
 BATCH_ITEMS = 900
-Membership = Item.categories.through
 
 
 @cache
@@ -46,23 +49,37 @@ def find_validators(key: str) -> list[Any]:
     return list(field.validators)
 
 
+@cache
+def find_limit(key: str) -> int:
+    """Return how many characters a record's text may have."""
+    return min(v.limit_value for v in find_validators(key) if isinstance(v, MaxLengthValidator))
+
+
 def check_item(record: ItemRecord) -> ItemRecord:
     check_id(record["external_id"], "item")
     for key, given in record.items():
-        for value in given if isinstance(given, list) else [given]:
-            if isinstance(value, str) and "\0" in value:
-                raise InputError(f"{key}: contains a NUL character")
-            try:
-                for validate in find_validators(key) if value else ():
-                    validate(value)
-            except ValidationError as error:
-                raise InputError(f"{key}: {' '.join(error.messages)}") from None
+        check_value(key, given)
     return record
 
 
+def check_value(key: str, given: T) -> T:
+    for value in given if isinstance(given, list) else [given]:
+        if isinstance(value, str) and "\0" in value:
+            raise InputError(f"{key}: contains a NUL character")
+        try:
+            for validate in find_validators(key) if value else ():
+                validate(value)
+        except ValidationError as error:
+            raise InputError(f"{key}: {' '.join(error.messages)}") from None
+    return given
+
+
 @changing()
-def store_items(records: Iterable[ItemRecord]) -> Counts:
-    """Create or update items from validated records, all or none."""
+def store_items(records: Iterable[ItemRecord], edits: Edits = "ignore") -> Counts:
+    """Create or update items from validated records, all or none.
+
+    `edits` says what becomes of staff's work on the categories that the records give.
+    """
     counts = Counts()
     for batch in batched(records, BATCH_ITEMS):
         wanted: dict[str, ItemRecord] = defaultdict(dict)
@@ -70,16 +87,14 @@ def store_items(records: Iterable[ItemRecord]) -> Counts:
             joined = wanted[record["external_id"]]
             attributes = joined.get("attributes", {}) | record.get("attributes", {})
             joined.update(record, attributes=attributes)
-        created, changed = _store_batch(wanted)
-        counts.created += len(created)
-        counts.updated += len(changed - created)
-        counts.unchanged += len(batch) - len(changed | created)
+        counts += _store_batch(wanted, edits)
+        counts.unchanged += len(batch) - len(wanted)
     return counts
 
 
 @changing()
-def delete_from_catalogue(rows: QuerySet[Item] | QuerySet[Category]) -> None:
-    rows.delete()
+def delete_items(items: QuerySet[Item]) -> None:
+    items.delete()
 
 
 @changing()
@@ -87,38 +102,15 @@ def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
     return items.exclude(hidden=hidden).update(hidden=hidden)
 
 
-@changing()
-def assign(category: Category, item_ids: Iterable[int]) -> None:
-    rows = [Membership(category_id=category.pk, item_id=item_id) for item_id in item_ids]
-    Membership.objects.bulk_create(rows, batch_size=5000, ignore_conflicts=True)
-
-
-@changing()
-def unassign(category: Category, items: QuerySet[Item]) -> None:
-    Membership.objects.filter(category=category, item__in=items.values("pk")).delete()
-
-
-@changing()
-def rename_category(category: Category, name: str) -> None:
-    Category.objects.filter(pk=category.pk).exclude(name=name).update(name=name)
-
-
-@changing()
-def merge_categories(categories: Sequence[Category], into: Category) -> None:
-    others = [category.pk for category in categories if category != into]
-    assign(into, Membership.objects.filter(category__in=others).values_list("item_id", flat=True))
-    delete_from_catalogue(Category.objects.filter(pk__in=others))
-
-
-def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
-    """Return the keys of the items that were created, and of those that changed."""
+def _store_batch(wanted: Mapping[str, ItemRecord], edits: Edits) -> Counts:
     items = Item.objects.in_bulk(wanted, field_name="external_id")
-    known = set(items)
+    changes: dict[int, set[str]] = {item.pk: set() for item in items.values()}  # of known items
     dirty = []
     for external_id, record in wanted.items():
         item = items.setdefault(external_id, Item(external_id=external_id))
         values = _list_changes(item, record)
         if values or item.pk is None:
+            changes.get(item.pk, set()).update(values)
             vars(item).update(values)  # keeping its pk, so the upsert uses up no new one
             item.refresh_search_key()
             dirty.append(item)
@@ -132,10 +124,20 @@ def _store_batch(wanted: Mapping[str, ItemRecord]) -> tuple[set[int], set[int]]:
     def lists_of(key: str) -> dict[int, list[str]]:
         return {items[id_].pk: record[key] for id_, record in wanted.items() if key in record}
 
-    changed = {item.pk for item in dirty}
-    changed |= _replace_links(Membership, "category_id", _to_category_ids(lists_of("categories")))
-    changed |= _replace_links(Alias, "name", lists_of("aliases"))
-    return {item.pk for item in dirty if item.external_id not in known}, changed
+    category_ids, kept_edits = resolve_categories(lists_of("categories"), edits)
+    relinked = {
+        "categories": _link(Membership, "category_id", category_ids),
+        "aliases": _link(Alias, "name", lists_of("aliases"))
+        | _link(Alias, "name", lists_of("more_aliases"), replace=False),
+    }
+    for name, keys in relinked.items():
+        for key in keys & changes.keys():
+            changes[key].add(name)
+    updated = sum(map(bool, changes.values()))
+    counts = Counts(len(wanted) - len(changes), updated, len(changes) - updated)
+    counts.changed_fields = Counter(name for names in changes.values() for name in sorted(names))
+    counts.kept_edits = kept_edits
+    return counts
 
 
 def _list_changes(item: Item, record: ItemRecord) -> dict[str, Any]:
@@ -149,23 +151,17 @@ def _list_changes(item: Item, record: ItemRecord) -> dict[str, Any]:
     return changes
 
 
-def _to_category_ids(names_by_item: Mapping[int, list[str]]) -> dict[int, list[int]]:
-    names = {name for names in names_by_item.values() for name in names}
-    create_missing(Category, "name", list(names))
-    categories = Category.objects.in_bulk(names, field_name="name")
-    return {
-        item_id: [categories[name].pk for name in names] for item_id, names in names_by_item.items()
-    }
-
-
-def _replace_links(model: Any, column: str, wanted: Mapping[int, list[Any]]) -> set[int]:
-    """Make each item's rows of the model hold just these values; return the items that changed."""
+def _link(
+    model: Any, column: str, wanted: Mapping[int, Iterable[Any]], replace: bool = True
+) -> set[int]:
+    """Give each item rows of the model with these values; return the items that changed."""
     rows = model.objects.filter(item_id__in=wanted).values_list("item_id", column, "pk")
     stored = {(item_id, value): pk for item_id, value, pk in rows}
     pairs = {(item_id, value) for item_id, values in wanted.items() for value in values}
-    model.objects.filter(pk__in=[stored[pair] for pair in stored.keys() - pairs]).delete()
+    added, removed = pairs - stored.keys(), stored.keys() - pairs if replace else set()
+    model.objects.filter(pk__in=[stored[pair] for pair in removed]).delete()
     model.objects.bulk_create(
-        [model(item_id=id_, **{column: value}) for id_, value in sorted(pairs - stored.keys())],
+        [model(item_id=id_, **{column: value}) for id_, value in sorted(added)],
         ignore_conflicts=True,
     )
-    return {item_id for item_id, _ in pairs ^ stored.keys()}
+    return {item_id for item_id, _ in added | removed}

@@ -38,6 +38,8 @@ class Counts:
     unchanged: int = 0
     not_applied: Counter[str] = field(default_factory=Counter)  # by reason
     conflicts: list[Conflict] = field(default_factory=list)  # the first of those rows
+    changed_fields: Counter[str] = field(default_factory=Counter, compare=False)  # of items
+    kept_edits: int = 0  # items whose categories differ from those given, through staff's work
 
     def __str__(self) -> str:
         text = f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
@@ -50,6 +52,8 @@ class Counts:
             self.unchanged + other.unchanged,
             self.not_applied + other.not_applied,
             (self.conflicts + other.conflicts)[:MAX_KEPT_CONFLICTS],
+            self.changed_fields + other.changed_fields,
+            self.kept_edits + other.kept_edits,
         )
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -19,12 +19,20 @@ BATCH_ROWS = 5000
 _ADD_RATERS = """
     INSERT INTO ratings_rater (external_id) SELECT DISTINCT rater FROM {rows}
     WHERE rater <> '' AND NOT EXISTS (SELECT 1 FROM ratings_rater WHERE external_id = rater)
-    ORDER BY rater ON CONFLICT DO NOTHING
+    ORDER BY rater ON CONFLICT DO NOTHING RETURNING external_id
 """
 _UNKNOWN_ITEMS = """
     SELECT DISTINCT item FROM {rows}
     WHERE NOT EXISTS (SELECT 1 FROM ratings_item WHERE external_id = item) ORDER BY item
 """
+
+
+@dataclass
+class Newcomers:
+    """The ids of the users and items that storing some rows has created."""
+
+    users: set[str] = field(default_factory=set)
+    items: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -40,14 +48,16 @@ class Batch:
     is_large: bool = False
 
     @changing(shared=True)
-    def merge(self, create_items: bool = True) -> Counts:
+    def merge(self, create_items: bool = True, newcomers: Newcomers | None = None) -> Counts:
         """Store the rows, creating unknown raters. Unknown items are created or passed over."""
+        newcomers = newcomers or Newcomers()
         if create_items:
             items = [Item(external_id=id_) for (id_,) in self.fetch(_UNKNOWN_ITEMS)]
             for item in items:
                 item.refresh_search_key()
             Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
-        self.change(_ADD_RATERS)
+            newcomers.items.update(item.external_id for item in items)
+        newcomers.users.update(id_ for (id_,) in self.fetch(_ADD_RATERS))
         self._refresh_statistics()
         counts = self.store()
         self._refresh_statistics()

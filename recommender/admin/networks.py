@@ -18,7 +18,8 @@ from ratings.admin.base import ReadOnlyAdmin, ask_first, render_page
 from ratings.exporting.tables import offer_csv
 from ratings.jobs.models import Status
 from ratings.models import Category, Item
-from ratings.writing import catalogue
+from ratings.writing import categories
+from ratings.writing.catalogue import find_validators
 from recommender.admin.network_page import explore
 from recommender.exploring import OpenNetwork
 from recommender.models import Publication, StoredNetwork
@@ -30,7 +31,7 @@ MAPPING_ROWS = 100
 
 class AdoptForm(forms.Form):
     name = forms.CharField(
-        validators=catalogue.find_validators("categories"),
+        validators=find_validators("categories"),
         help_text="Of a new category, or one that exists.",
     )
 
@@ -78,7 +79,7 @@ class NetworkAdmin(ReadOnlyAdmin):
             category = Category.objects.get_or_create(name=data["name"])[0]
             for network in map(OpenNetwork, networks):
                 members = Item.objects.filter(pk__in=network.item_ids[network.is_member].tolist())
-                catalogue.assign(category, members.values_list("pk", flat=True))
+                categories.assign(category, members.values_list("pk", flat=True))
             return f"The category {category} has {category.items.count():,} items."
 
         if not networks:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from ratings.models import Item
+from ratings.models import Item, Membership
 from ratings.writing.bulk import batched
-from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, Membership
+from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord
 from recommender.engine.data.catalogue import ItemIndex
 
 FIELDS = ["title", "year", "creator", "description", "group", "position", "attributes"]

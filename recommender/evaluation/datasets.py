@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ratings.importing.events import open_ratings, read_rated
-from ratings.importing.formats.delimited import Source, Table, open_table
+from ratings.importing.formats.sources import Source
 from ratings.importing.movielens import open_dataset
+from ratings.importing.planning.layouts import Kind
+from ratings.importing.planning.plans import make_plan
 from ratings.importing.report import Report
-from ratings.importing.rows import ITEMS, find_scale, item_parser
+from ratings.importing.rows import items as item_rows
+from ratings.importing.rows.ratings import RatingFile
 from ratings.models import EventType, Scale
 from ratings.writing.catalogue import ItemRecord
 from ratings.writing.events import EventRow, add_up_events
@@ -58,22 +60,21 @@ def read_site() -> Data:
 
 def read_movielens(download: Source, scale: Scale | None) -> Data:
     dataset = open_dataset(download, scale)
-    items = Report().read(dataset.items, dataset.parse_item)
+    items = item_rows.read_items(dataset.items, Report(), dataset.parse_item).records
     # GroupLens's own folds for MovieLens 100K are consecutive fifths of its u.data.
-    in_order = dataset.ratings.source.path.name == "u.data"
-    return _read(dataset.ratings, items, dataset.scale, in_order)
+    in_order = dataset.ratings.source.name == "u.data"
+    return _read(RatingFile(dataset.ratings, dataset.scale), items, in_order)
 
 
 def read_files(ratings: Source, items: Path | None, scale: Scale | None) -> Data:
     records: Iterable[ItemRecord] = ()
     if items:
-        table = open_table(Source(items), ITEMS)
-        records = Report().read(table, item_parser(table))
-    rated = open_ratings(ratings)
-    return _read(rated, records, scale or find_scale(rated) or Scale(), folds_in_order=False)
+        records = item_rows.read_items(make_plan(Source(items), Kind.ITEMS), Report()).records
+    return _read(RatingFile(make_plan(ratings, Kind.RATINGS), scale), records, folds_in_order=False)
 
 
-def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_order: bool) -> Data:
+def _read(ratings: RatingFile, items: Iterable[ItemRecord], folds_in_order: bool) -> Data:
+    scale = ratings.declared or Scale()
     positions: dict[str, int] = defaultdict(lambda: len(positions))
     members, records = defaultdict(set), {}
     for record in items:
@@ -81,7 +82,9 @@ def _read(ratings: Table, items: Iterable[ItemRecord], scale: Scale, folds_in_or
         records[position] = record
         for name in record.get("categories", ()):
             members[name].add(position)
-    rows = list(read_rated(ratings, scale, scale, Report()))
+    rows = list(ratings.read(scale, scale, Report()))
+    for id_, title in ratings.titles.items():
+        records.setdefault(positions[id_], {"external_id": id_}).setdefault("title", title)
     valued = pick_winners(r for r in rows if not isinstance(r, EventRow) and r[2] is not None)
     events = _list_standing(to_event(r) for r in rows if isinstance(r, EventRow) or r[2] is None)
     users = {id_: number for number, id_ in enumerate(sorted({"", *(row[0] for row in rows)}))}

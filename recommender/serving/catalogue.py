@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ratings.errors import InputError
-from ratings.models import Item
-from ratings.writing.catalogue import Membership
+from ratings.models import Item, Membership
 from recommender.content.names import (
     NO_VOLUME,
     build_facet,

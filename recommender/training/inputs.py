@@ -7,8 +7,7 @@ import numpy as np
 from django.db.models import Case, IntegerField, When
 from django.db.models.functions import Coalesce
 
-from ratings.models import Category, Event, Item, Rating, Scale
-from ratings.writing.catalogue import Membership
+from ratings.models import Category, Event, Item, Membership, Rating, Scale
 from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import ItemIndex
 from recommender.engine.data.history import Kind, date_by_order

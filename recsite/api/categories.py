@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from ratings.models import Category
-from ratings.writing import catalogue
+from ratings.writing import categories
 from ratings.writing.bulk import create_missing
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import StrictSerializer
@@ -57,12 +57,12 @@ class OneCategory(ApiView):
         name = self.read_object(CategoryInput).get("name", id)
         if name != id and Category.objects.filter(name=name).exists():
             raise serializers.ValidationError({"name": "Another category has this name."})
-        catalogue.rename_category(category, name)
+        categories.rename_category(category, name)
         return Response(_show(name))
 
     @endpoint("delete_category", {204: None})
     def delete(self, query: dict[str, Any], id: str) -> Response:
         """Delete the category. Its items stay."""
         category = get_object_or_404(Category, name=id)
-        catalogue.delete_from_catalogue(Category.objects.filter(pk=category.pk))
+        categories.delete_categories(Category.objects.filter(pk=category.pk))
         return Response(status=204)

@@ -6,10 +6,9 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from ratings.errors import InputError
-from ratings.models import Category, Item
+from ratings.models import Category, Item, Membership
 from ratings.writing.catalogue import (
-    Membership,
-    delete_from_catalogue,
+    delete_items,
     find_validators,
     store_items,
 )
@@ -129,5 +128,5 @@ class OneItem(ItemView):
     @endpoint("delete_item", {204: None})
     def delete(self, query: dict[str, Any], id: str) -> Response:
         """Erases its ratings too. To keep them as evidence, set `hidden` instead."""
-        delete_from_catalogue(Item.objects.filter(pk=get_object_or_404(Item, external_id=id).pk))
+        delete_items(Item.objects.filter(pk=get_object_or_404(Item, external_id=id).pk))
         return Response(status=204)

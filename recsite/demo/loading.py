@@ -1,6 +1,6 @@
 from django.db import transaction
 
-from ratings.importing.formats.delimited import Source
+from ratings.importing.formats.sources import Source
 from ratings.importing.pipeline import import_items
 from ratings.importing.report import Report
 from ratings.writing.opinions import store_ratings

@@ -15,5 +15,6 @@ urlpatterns = [
     path("me/not-interested/", mine.my_dismissals, name="my_dismissals"),
     path("me/import/", throttled("history", 20)(histories.upload_history), name="upload_history"),
     path("me/import/<int:upload_id>/", histories.show_history, name="history"),
+    path("me/import/<int:upload_id>/<int:line>/", histories.choose_item, name="choose_item"),
     path("me/data/", mine.download_data, name="my_data"),
 ]

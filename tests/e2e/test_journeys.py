@@ -140,7 +140,7 @@ def test_a_person_brings_their_history(open_page, write):
         write(f"Date,Name,Year,Letterboxd URI,Rating\n{rows}")
     )
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_text("Unheard Of (2001) is not in the catalogue")).to_be_visible()
+    expect(page.get_by_role("listitem").filter(has_text="Unheard Of")).to_contain_text("No match")
     audit(page)
     page.get_by_role("link", name="See my picks").click()
     expect(page.locator(".card").first).to_contain_text("Because you rated The Matrix")

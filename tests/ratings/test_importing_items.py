@@ -53,7 +53,7 @@ def doubtful_header(request, write):
 
 
 def test_a_first_line_that_could_be_a_header_or_an_item_is_refused(manage, doubtful_header):
-    with pytest.raises(CommandError, match=r"Add a header, or .* --column item="):
+    with pytest.raises(CommandError, match="--header or --no-header"):
         manage("import_items", doubtful_header)
 
 

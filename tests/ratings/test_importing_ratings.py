@@ -23,6 +23,14 @@ SAVED_AS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "double colons, no header": CLEAN.removeprefix(HEADER).replace(",", "::"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned with spaces, no header": CLEAN.removeprefix(HEADER).replace(",", "   "),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "a line break in a header": CLEAN.replace("user,item", '"User\r\nID","Item\nID"'),
+    "no last line break": CLEAN.rstrip(),
+    "a separator line from Excel": "sep=;\n" + CLEAN.replace(",", ";"),
+    "each row in quotes": HEADER + "".join(f'"{row}"\n' for row in CLEAN.split()[1:]),
+    "an index from pandas": "".join(f"{n or ''},{row}\n" for n, row in enumerate(CLEAN.split())),
     "padded": CLEAN.replace(",", ", "),
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
@@ -65,7 +73,7 @@ def test_encodings_are_recognised(manage, write, encoding):
 @pytest.fixture
 def short_sample(monkeypatch):
     """The encoding is guessed from the header alone."""
-    monkeypatch.setattr("ratings.importing.formats.delimited.SAMPLE_BYTES", len(HEADER))
+    monkeypatch.setattr("ratings.importing.formats.sources.SAMPLE_BYTES", len(HEADER))
 
 
 def test_a_windows_accent_past_the_sample_is_refused(manage, write, short_sample):
@@ -88,7 +96,8 @@ def test_a_gzipped_file_is_read_with_the_options_given(manage, tmp_path):
 BAD_ROWS = [
     ("u,i,6,", "outside the scale 1 to 5"),
     ("u,i,good,", "'good' is not a number"),
-    ("u,i,NaN,", "'NaN' is not a number"),
+    ("u,i,inf,", "'inf' is not a number"),
+    ("u,i", "ends before its rating"),
     (",i,3,", "user id is empty"),
     ("u," + "i" * 201 + ",3,", "longer than 200"),
     ("u,i,3,2999-01-01", "in the future"),
@@ -152,32 +161,12 @@ def test_a_comma_is_ambiguous_on_a_scale_that_reaches_thousands(manage, write):
 
 def test_guesses_about_a_file_are_reported(manage, write):
     output = manage("import_ratings", write(CLEAN.removeprefix(HEADER), encoding="cp1252"))
-    assert "1252" in output and "no header: from line 1 on, it was read as user, item" in output
+    assert "1252" in output and "no header, and starts in line 1.\n  column 1: user" in output
 
 
 def test_the_scale_option_overrides_a_column_in_any_notation(manage, write):
     manage("import_ratings", write("user,item,rating,Rating Scale\nu,i,4,1-5\n"), "--scale=1:5")
     assert stored() == {("u", "i", 4, None)}
-
-
-UNKNOWN_HEADERS = ["Rating (1-5)", "givenStars", "FINAL_SCORE"]
-
-
-@pytest.mark.parametrize("name", UNKNOWN_HEADERS)
-def test_ratings_under_an_unknown_header_do_not_become_likes(manage, write, name):
-    with pytest.raises(CommandError, match="--column rating=HEADER"):
-        manage("import_ratings", write(f"user,item,{name}\nu,i,1\n"))
-
-
-@pytest.mark.parametrize("name", UNKNOWN_HEADERS)
-def test_the_column_option_names_an_unknown_rating_header(manage, write, name):
-    manage("import_ratings", write(f"user,item,{name}\nu,i,1\n"), f"--column=rating={name}")
-    assert stored() == {("u", "i", 1, None)}
-
-
-def test_a_word_that_only_contains_rating_is_no_cause_for_doubt(manage, write):
-    manage("import_ratings", write("user,item,operating_system,started\nu,i,Linux,yes\n"))
-    assert stored() == {("u", "i", None, None)}
 
 
 def test_joined_exports_on_different_scales_are_not_read_on_one(manage, write):
@@ -214,8 +203,9 @@ def test_later_imports_are_converted_to_the_first_scale(manage, write):
 
 def test_an_undated_correction_of_a_dated_rating_is_reported_as_not_applied(manage, write):
     manage("import_ratings", write("user,item,rating,timestamp\nu,i,5,2020-01-01\n"))
-    assert manage("import_ratings", write("user,item,rating\nu,i,1\n")).splitlines() == [
+    assert manage("import_ratings", write("user,item,rating\nu,i,1\n")).splitlines()[4:] == [
         "Ratings: 0 created, 0 updated, 0 unchanged, 1 not applied.",
+        "New users: 0. New items: 0.",
         "Not applied: 1, because a row with no time never replaces a dated rating; "
         "give it a later time.",
         "  User 'u', item 'i'. Kept 5 instead of 1.",

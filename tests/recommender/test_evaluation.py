@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from ratings.importing.formats.delimited import Source
+from ratings.importing.formats.sources import Source
 from ratings.models import Rating, Scale
 from ratings.writing.opinions import store_ratings
 from recommender.engine.selection.splits import hold_out_newest, split

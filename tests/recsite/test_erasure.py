@@ -113,11 +113,8 @@ def test_names_that_an_older_backup_brings_back_are_tidied_away(admin_user, owne
 
 def test_what_a_member_wrote_about_a_book_is_never_stored(owner):
     upload = bring(owner, DUNE + EMMA + "3,Heat, a secret,Someone,,4,,secret\n", add_items=False)
-    assert [row[1:3] for row in upload.rejections][:2] == [
-        [2, "Dune is not in the catalogue"],
-        [4, "Emma is not in the catalogue"],
-    ]
-    assert upload.rejected == 3 and "secret" not in dump_database()
+    assert list(upload.rows.values_list("line", "title")) == [(2, "Dune"), (4, "Emma")]
+    assert upload.rejected == 1 and "secret" not in dump_database()
 
 
 @pytest.fixture
@@ -142,7 +139,7 @@ def test_the_download_lists_the_uploads(read_download):
 
 def test_the_download_holds_the_rows_that_were_not_imported(read_download):
     (unmatched,) = read_download("not-imported.csv")
-    assert "Emma,Jane Austen,,4" in unmatched["text"]
+    assert [unmatched[n] for n in ("title", "creator", "rating")] == ["Emma", "Jane Austen", "4.0"]
 
 
 def test_views_are_kept_for_the_stated_days(settings):

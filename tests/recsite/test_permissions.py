@@ -158,7 +158,12 @@ def test_an_import_sets_the_scale_only_for_staff_who_may(
     staff, django_capture_on_commit_callbacks, more, stored
 ):
     client = staff("add_upload", "add_item", "add_rater", "add_rating", "change_rating", *more)
-    form = {"kind": "ratings", "scale": "0:100", "file": SimpleUploadedFile("a.csv", b"u,a,50\n")}
+    form = {"kind": "ratings", "file": SimpleUploadedFile("a.csv", b"u,a,50\n")}
     with django_capture_on_commit_callbacks(execute=True):
-        client.post("/admin/ratings/upload/add/", form)
+        page = client.post("/admin/ratings/upload/add/", form).url
+    form = {"kind": "ratings", "scale": "0:100:1"}
+    form |= {f"column_{n}": name for n, name in enumerate(["user", "item", "rating"])}
+    for button in ("again", "import"):
+        with django_capture_on_commit_callbacks(execute=True):
+            client.post(page, form | {button: 1, "check": client.get(page).context["check"]})
     assert Rating.objects.get().value == stored

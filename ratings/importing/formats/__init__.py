@@ -1,1 +1,1 @@
-"""How files are written: delimited text, the archives that hold it, and the cells in it."""
+"""A reader for each file format. `readers.open_sheets` chooses one."""

@@ -1,1 +1,1 @@
-"""A person's own export from IMDb, Letterboxd or Goodreads."""
+"""A person's own export from IMDb, Letterboxd, Goodreads or StoryGraph."""

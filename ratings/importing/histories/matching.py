@@ -2,26 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from ratings.errors import InputError
 from ratings.importing.histories import titles
-from ratings.importing.histories.services import Entry
+from ratings.importing.histories.entries import Entry
 from ratings.models import Alias, Item
 
 BOOK_CATALOGUES = {"goodreads", "isbn"}
 FILM_CATALOGUES = {"imdb", "letterboxd"}
+MAX_NAMESAKES = 200  # items that are compared with a row for each spelling of its title
+MAX_CANDIDATES = 5
 
 
 class Fit(IntEnum):
-    """How well an item with the right title fits a row."""
+    """How well an item with the right title, or a part of it, fits a row."""
 
     NO = 0
     DOUBTFUL = 1
-    GOOD = 2
-    BEST = 3  # both year and creator agree
+    BUT_FOR_SUBTITLE = 2
+    GOOD = 3
+    BEST = 4  # both year and creator agree
 
 
 class Candidate(NamedTuple):
@@ -31,15 +33,21 @@ class Candidate(NamedTuple):
     creator: str
     catalogues: frozenset[str]  # in which it has an alias
 
-    def __str__(self) -> str:
-        details = filter(None, [self.creator, self.year, f"id {self.external_id}"])
-        return f"{self.title} ({', '.join(map(str, details))})"
+
+class Match(NamedTuple):
+    """The id of the item that a row means or, if that is not certain, of those that it may."""
+
+    item: str | None = None
+    candidates: tuple[str, ...] = ()
+    is_settled: bool = False  # by the person, in an earlier upload
 
 
 class Matcher:
     def __init__(self) -> None:
-        self._by_alias: dict[tuple[str, str], set[Candidate]] = defaultdict(set)
-        self._by_title: dict[str, set[Candidate]] = defaultdict(set)
+        self._by_alias: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
+        self._by_title: dict[str, list[Candidate]] = defaultdict(list)
+        self._by_main_part: dict[str, list[Candidate]] = defaultdict(list)
+        self._by_subtitle: dict[str, list[Candidate]] = defaultdict(list)
         aliases = defaultdict(list)
         for item_id, name in Alias.objects.values_list("item", "name").iterator():
             aliases[item_id].append(name)
@@ -55,45 +63,78 @@ class Matcher:
         catalogues = frozenset(catalogue for catalogue, _ in parsed)
         item = Candidate(external_id, title, year or year_in_title, creator, catalogues)
         for key in titles.list_keys(title, brackets_are_titles=year_in_title is not None):
-            self._by_title[key].add(item)
+            self._by_title[key].append(item)
+        for n, key in enumerate(titles.list_parts(title)):
+            (self._by_subtitle if n else self._by_main_part)[key].append(item)
         for alias in parsed:
-            self._by_alias[alias].add(item)
+            self._by_alias[alias].append(item)
 
-    def find(self, entry: Entry) -> str | None:
-        """Return the item's id, or None if there is no such item. Refuses to guess."""
-        aliases = [_parse_alias(alias) for alias in entry.aliases]
-        matches = {item for alias in aliases for item in self._by_alias.get(alias, ())}
-        if not matches:
-            keys = titles.list_keys(entry.title)
-            named = {item for key in keys for item in self._by_title.get(key, ())}
-            fits = {item: _judge(entry, {name for name, _ in aliases}, item) for item in named}
-            best = max(fits.values(), default=Fit.NO)
-            matches = {item for item in named if fits[item] == best != Fit.NO}
-            if best == Fit.DOUBTFUL:
-                raise InputError(f"{entry} may be {_name(matches)}, but that is not certain")
-        if len(matches) > 1:
-            raise InputError(f"{entry} could be {_name(matches)}")
-        return matches.pop().external_id if matches else None
+    def find(self, entry: Entry) -> Match:
+        aliases = map(_parse_alias, entry.aliases)
+        fits = {item: Fit.BEST for alias in aliases for item in self._by_alias.get(alias, ())}
+        fits = fits or self._compare_titles(entry)
+        best = max(fits.values(), default=Fit.NO)
+        ids = sorted(item.external_id for item, fit in fits.items() if fit == best != Fit.NO)
+        if len(ids) == 1 and best > Fit.DOUBTFUL:
+            return Match(ids[0])
+        return Match(None, tuple(ids[:MAX_CANDIDATES]))
+
+    def _compare_titles(self, entry: Entry) -> dict[Candidate, Fit]:
+        fits: dict[Candidate, Fit] = {}
+        for title in (entry.title, entry.original_title):
+            parts = titles.list_parts(title)
+            alike = _look_up(self._by_main_part, parts)
+            alike += _look_up(self._by_subtitle, parts if len(parts) == 1 else [])
+            fits |= {item: _judge_alike(entry, item) for item in alike}
+        keys = titles.list_keys(entry.title) | titles.list_keys(entry.original_title)
+        return fits | {item: _judge(entry, item) for item in _look_up(self._by_title, keys)}
 
 
-def _judge(entry: Entry, catalogues: set[str], item: Candidate) -> Fit:
+def _look_up(index: Mapping[str, list[Candidate]], keys: Iterable[str]) -> list[Candidate]:
+    return [item for key in keys for item in index.get(key, [])[:MAX_NAMESAKES]]
+
+
+def _judge(entry: Entry, item: Candidate) -> Fit:
     """Compare a row with an item of its title: a book mainly by author, a film by year."""
-    volumes = {titles.find_volume(entry.title), titles.find_volume(item.title)} - {""}
-    other_medium = FILM_CATALOGUES if entry.is_book else BOOK_CATALOGUES
-    if item.catalogues & other_medium or "imdb" in catalogues & item.catalogues or len(volumes) > 1:
+    is_book = entry.medium == "book"
+    common = item.catalogues & {_parse_alias(alias)[0] for alias in entry.aliases}
+    volumes = {titles.find_volume(entry.title), titles.find_volume(item.title)}
+    other_medium = FILM_CATALOGUES if is_book else BOOK_CATALOGUES
+    if item.catalogues & other_medium or "imdb" in common or len(volumes - {""}) > 1:
         return Fit.NO  # a work has one IMDb id, and the item's did not match
-    gap = None if entry.year is None or item.year is None else abs(entry.year - item.year)
+    gap, creator = _compare(entry, item)
     year = None if gap is None else gap == 0
-    are_named = entry.creator and item.creator
-    creator = titles.is_same_person(entry.creator, item.creator) if are_named else None
-    by_weight = (creator, year) if entry.is_book else (year, creator)
-    clues = [clue for clue in by_weight if clue is not None]
-    if not clues or (clues[0] and "letterboxd" in catalogues & item.catalogues):
+    clues = [clue for clue in ((creator, year) if is_book else (year, creator)) if clue is not None]
+    if clues and not clues[0]:
+        # Sources often differ by a year, and spell foreign names differently.
+        return Fit.DOUBTFUL if gap in (0, 1) else Fit.NO
+    is_partial = len(volumes) > 1 and any(map(titles.is_part_or_set, [entry.title, item.title]))
+    may_be_namesake = entry.medium not in ("book", "film") or "letterboxd" in common
+    if not clues or creator is False or is_partial or may_be_namesake:
         return Fit.DOUBTFUL
-    if clues[0]:
-        return Fit.BEST if clues == [True, True] else Fit.GOOD
-    # Sources often differ by a year, and spell foreign names differently.
-    return Fit.DOUBTFUL if gap in (0, 1) else Fit.NO
+    return Fit.BEST if clues == [True, True] else Fit.GOOD
+
+
+def _judge_alike(entry: Entry, item: Candidate) -> Fit:
+    """Compare a row with an item whose title has a subtitle more or less, or another one."""
+    fit, (gap, creator) = _judge(entry, item), _compare(entry, item)
+    if fit == Fit.NO or creator is False or not (creator or gap in (0, 1)):
+        return Fit.NO
+    short, long = sorted([entry.title, item.title], key=lambda one: len(titles.list_parts(one)))
+    ours, theirs = titles.list_parts(short), titles.list_parts(long)
+    if len(ours) > 1 and ours != theirs[: len(ours)]:  # two of a series, unless of the same year
+        return Fit.DOUBTFUL if gap == 0 else Fit.NO
+    is_same_book = entry.medium == "book" and creator and ours == theirs[:1]
+    if fit > Fit.DOUBTFUL and is_same_book and (gap == 0 or titles.has_plain_subtitle(long)):
+        return Fit.BUT_FOR_SUBTITLE
+    return Fit.DOUBTFUL
+
+
+def _compare(entry: Entry, item: Candidate) -> tuple[int | None, bool | None]:
+    """Return the gap between their years, and whether the creator is the same. None is unknown."""
+    gap = None if entry.year is None or item.year is None else abs(entry.year - item.year)
+    are_named = entry.creator and item.creator
+    return gap, titles.is_same_person(entry.creator, item.creator) if are_named else None
 
 
 def _parse_alias(alias: str) -> tuple[str, str]:
@@ -103,7 +144,3 @@ def _parse_alias(alias: str) -> tuple[str, str]:
         digits = re.sub(r"[\s-]", "", id_)
         return "isbn", ("978" if len(digits) == 10 else "") + digits[:-1]
     return catalogue.lower(), id_
-
-
-def _name(items: Collection[Candidate]) -> str:
-    return " or ".join(sorted(map(str, items))[:5])

@@ -1,20 +1,22 @@
+"""Import a person's history, and keep each row with its match for them to check."""
+
 import csv
-import hashlib
 import io
 from dataclasses import replace
 
 from ratings.errors import InputError
-from ratings.importing.formats.delimited import Source
-from ratings.importing.histories.matching import Matcher
-from ratings.importing.histories.services import Entry, open_history
-from ratings.importing.pipeline import store_rating_rows
+from ratings.importing.formats.sources import Source
+from ratings.importing.histories.entries import Entry, make_entry_parser, open_history
+from ratings.importing.histories.matching import Match, Matcher
+from ratings.importing.histories.settling import describe_work
+from ratings.importing.pipeline import store_rating_rows, write_in_turns
+from ratings.importing.planning.endings import check_ending
 from ratings.importing.report import Report
-from ratings.models import Rater
-from ratings.models.catalogue import UPLOAD_PREFIX
-from ratings.text import fold
-from ratings.writing.catalogue import ItemRecord, check_item
-from ratings.writing.merging import RatingRow
+from ratings.models import Item, Rater, Scale, Upload, UploadRow
+from ratings.writing.bulk import batched
+from ratings.writing.catalogue import ItemRecord
 
+ROWS_AT_A_TIME = 150  # each may name several items
 MAX_ROWS = 50_000
 MAX_LINES = 1_000_000  # reviews have line breaks
 
@@ -24,10 +26,10 @@ def strip_history(source: Source) -> bytes:
 
     The others hold reviews and private notes. Each row stays on its line.
     """
-    table = open_history(replace(source, on_progress=_check_lines))[1]
-    used, text = set(table.positions.values()), io.StringIO()
+    plan = open_history(replace(source, on_progress=_check_lines))
+    table, used, text = plan.table, {use.position for use in plan.uses}, io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(name if n in used else "" for n, name in enumerate(table.header))
+    writer.writerow(table.header)
     written = 1
     for count, (line, cells) in enumerate(table, start=1):
         if count > MAX_ROWS:
@@ -40,62 +42,85 @@ def strip_history(source: Source) -> bytes:
         text.write("\n" * (line - written - 1))
         writer.writerow(kept)
         written = line
+    if written > 1:
+        check_ending(plan, line, cells)
     return text.getvalue().encode("utf-8-sig")
 
 
-def import_history(source: Source, rater: Rater, add_items: bool, report: Report) -> None:
-    """Store the rows that match an item, and list the others."""
-    service, table = open_history(source)
-    parse, matcher = service.parser(table), Matcher()
-    new_items: list[ItemRecord] = []
-    titles: dict[str, str] = {}
-
-    def match(cells: list[str]) -> RatingRow | None:
-        if not (entry := parse(cells)):
-            return None
-        item = matcher.find(entry)
-        if item is None and add_items and entry.title:
-            new_items.append(check_item(_describe(entry)))
-            matcher.add(**new_items[-1])
-            item = new_items[-1]["external_id"]
-        if item is None:
-            raise InputError(f"{entry} is not in the catalogue")
-        titles[item] = str(entry)
-        return rater.external_id, item, entry.value, entry.timestamp
-
-    report.skip_invalid, report.name_row = True, lambda row: titles[row.item]
-    read = list(report.read(table, match))
-    rows = [row for row in read if row]
-    if not rows:
-        raise InputError("Nothing was stored: no rated row matches an item in the catalogue.")
-    report.notes = [f"This is an export from {service.name}."]
-    if len(read) > len(rows):
-        report.notes.append(f"Left out as neither rated nor read: {len(read) - len(rows):,}.")
+def import_history(source: Source, upload: Upload, report: Report) -> None:
+    """Store the rows that match an item for certain. The person can settle the others."""
+    plan, rater = open_history(source), Rater.objects.of(upload.owner)
+    scale, parse = Scale.parse(plan.layout.scale), make_entry_parser(plan)
+    report.skip_invalid = True
+    read = [(report.line, entry) for entry in report.read(plan, parse)]
+    entries = {line: entry for line, entry in read if entry}
+    if not entries:
+        raise InputError(f"Nothing was stored: nothing in {source.name} is rated or read.")
+    report.notes = [f"This is {plan.layout.title}."]
+    if len(read) > len(entries):
+        report.notes.append(f"Left out as neither rated nor read: {len(read) - len(entries):,}.")
+    matches, new_items = _match(entries, upload)
+    matched = [(item, entry) for line, entry in entries.items() if (item := matches[line].item)]
+    titles = {item: str(entry) for item, entry in matched}
+    report.name_row = lambda row: titles[row.item]
     store_rating_rows(
         lambda site: (
-            (user, item, None if value is None else site.convert(value, service.scale), timestamp)
-            for user, item, value, timestamp in rows
+            (rater.external_id, item, e.value and site.convert(e.value, scale), e.timestamp)
+            for item, e in matched
         ),
         new_items,
         report,
         create_items=False,  # or one that staff have just deleted would come back untitled
     )
-    if lost := len(rows) - report.counts["ratings"].total:
+    if matched and (lost := len(matched) - report.counts["ratings"].total):
         report.notes.append(f"Left out as their items were deleted meanwhile: {lost:,}.")
+
+    def keep(lines: list[int]) -> None:
+        ids = {id_ for line in lines for id_ in (matches[line].item, *matches[line].candidates)}
+        keys = Item.objects.keys_of(list(filter(None, ids)))
+        rows = [_to_row(upload, n, entries[n], matches[n], keys, scale) for n in lines]
+        UploadRow.objects.bulk_create(rows, ignore_conflicts=True)  # those of an earlier attempt
+
+    write_in_turns(batched(entries, ROWS_AT_A_TIME), keep, report)
+
+
+def _match(entries: dict[int, Entry], upload: Upload) -> tuple[dict[int, Match], list[ItemRecord]]:
+    """Return each line's match, and the items to add. What the person has settled holds."""
+    earlier = UploadRow.objects.filter(upload__owner=upload.owner, is_settled=True).order_by("pk")
+    fields = ["title", "year", "creator", "item__external_id"]
+    settled = {row[:3]: Match(row[3], is_settled=True) for row in earlier.values_list(*fields)}
+    matcher, matches, new_items = Matcher(), {}, []
+    for line, entry in entries.items():
+        match = settled.get((entry.title, entry.year, entry.creator)) or matcher.find(entry)
+        is_addable = upload.options["add_items"] and entry.title and entry.medium != "episode"
+        if match == Match() and is_addable:
+            record = describe_work(entry.title, entry.year, entry.creator, entry.aliases)
+            matcher.add(**record)
+            new_items.append(record)
+            match = Match(record["external_id"])
+        matches[line] = match
+    return matches, new_items
+
+
+def _to_row(
+    upload: Upload, line: int, entry: Entry, match: Match, keys: dict[str, int], scale: Scale
+) -> UploadRow:
+    return UploadRow(
+        upload=upload,
+        line=line,
+        title=entry.title or " ".join(entry.aliases)[:500],
+        year=entry.year,
+        creator=entry.creator,
+        aliases=entry.aliases,
+        value=entry.value,
+        scale=scale.notation,
+        timestamp=entry.timestamp,
+        item_id=keys.get(match.item or ""),
+        candidates=[keys[id_] for id_ in match.candidates if id_ in keys],
+        is_settled=match.is_settled,
+    )
 
 
 def _check_lines(count: int) -> None:
     if count > MAX_LINES:
         raise InputError(f"A history may have up to {MAX_LINES:,} lines.")
-
-
-def _describe(entry: Entry) -> ItemRecord:
-    # The id follows from the work, so two people who upload it at once add it only once.
-    work = repr((fold(entry.title), fold(entry.creator), entry.year, entry.aliases))
-    return {
-        "external_id": UPLOAD_PREFIX + hashlib.sha256(work.encode()).hexdigest()[:16],
-        "title": entry.title,
-        "year": entry.year,
-        "creator": entry.creator,
-        "aliases": entry.aliases,
-    }

@@ -7,7 +7,22 @@ from ratings.text import fold
 _YEAR = re.compile(r"\s*\((\d{4})\)\s*$")
 _BRACKETS = re.compile(r"\s\((?:a\.k\.a\. )?([^()]+)\)(?=\s*(?:\(|$))")
 _ARTICLE_LAST = re.compile(r"^(.+), (the|an?|l[ae]s?|l'|il|el|los|d(?:er|ie|as)|une?)(:.*)?$", re.I)
-_VOLUME = re.compile(r"(?:#|\b(?:part|vol\.?|volume|book) )(\d[\d.-]*)", re.I)
+_NUMERALS = {
+    word: str(number)
+    for words in (
+        "i ii iii iv v vi vii viii ix x",
+        "one two three four five six seven eight nine ten",
+    )
+    for number, word in enumerate(words.split(), start=1)
+}
+_VOLUME = re.compile(
+    r"(?:#|\b(?:part|pt|vol|volume|book|tome|tomo|band|teil|season)\b\.? ?)"
+    rf"(\d[\d.]*(?:[-–]\d+)?|(?:[ivxl]+|{'|'.join(_NUMERALS)})\b)",
+    re.I,
+)
+_BEFORE_SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|, or,?\s")
+_ARTICLE = re.compile(r"^(the|an?)\s", re.I)
+_GENRE = re.compile(r"an? (\w+ ){0,2}(novel|memoir|biography|thriller|mystery|story)|stories|poems")
 _NAME_FILLERS = {"jr", "sr", "ii", "iii", "dr", "sir"}
 
 
@@ -21,14 +36,36 @@ def list_keys(title: str, brackets_are_titles: bool = False) -> set[str]:
     names = [title, _BRACKETS.sub("", title)]
     if brackets_are_titles:
         names += _BRACKETS.findall(title)
-    turned = (_ARTICLE_LAST.sub(r"\2 \1\3", name.strip()) for name in names)
-    return {fold(name.replace("&", " and ")).replace(" ", "") for name in turned} - {""}
+    return {_to_key(name) for name in names} - {""}
+
+
+def list_parts(title: str) -> list[str]:
+    """Return keys for a title's main part and its subtitles, without a leading article."""
+    parts = _BEFORE_SUBTITLE.split(_put_article_first(_BRACKETS.sub("", title)))
+    return [key for part in parts if (key := _to_key(_ARTICLE.sub("", part.strip())))]
+
+
+def find_main_title(title: str) -> str:
+    return _BEFORE_SUBTITLE.split(_BRACKETS.sub("", title))[0]
+
+
+def has_plain_subtitle(title: str) -> bool:
+    """Whether a subtitle only says what kind of book it is, as in "Educated: A Memoir"."""
+    _, *subtitles = _BEFORE_SUBTITLE.split(_BRACKETS.sub("", title))
+    return len(subtitles) == 1 and bool(_GENRE.fullmatch(fold(subtitles[0])))
 
 
 def find_volume(title: str) -> str:
-    """Return the volume's number in a title such as "Saga (Saga, #2)", or ""."""
-    match = _VOLUME.search(" ".join(_BRACKETS.findall(title)))
-    return match[1] if match else ""
+    """Return the number in a title such as "Saga (Saga, #2)" or "Saga (Volume II)", or ""."""
+    match = _VOLUME.search(" ".join(_BRACKETS.findall(title))) or _VOLUME.search(title)
+    return _NUMERALS.get(match[1].lower(), match[1].lower().rstrip(".")) if match else ""
+
+
+def is_part_or_set(title: str) -> bool:
+    """Whether a number makes this less or more than the work, unlike a place in a series."""
+    is_set = bool(re.search("[-–]", find_volume(title)))
+    in_brackets = any(map(_VOLUME.match, _BRACKETS.findall(title)))
+    return is_set or in_brackets or bool(_VOLUME.search(_BRACKETS.sub("", title)))
 
 
 def is_same_person(one: str, other: str) -> bool:
@@ -46,3 +83,13 @@ def is_same_person(one: str, other: str) -> bool:
         or not theirs
         or any(first.startswith(n) or n.startswith(first) for n in theirs)
     )
+
+
+def _put_article_first(title: str) -> str:
+    return _ARTICLE_LAST.sub(r"\2 \1\3", title.strip())
+
+
+def _to_key(title: str) -> str:
+    """Punctuation does not count, but C, C++ and C# differ."""
+    title = re.sub(r"(?<=\w)#", "sharp", re.sub(r"(?<=[\w+])\+", "plus", title))
+    return fold(_put_article_first(title).replace("&", " and ")).replace(" ", "")

@@ -1,15 +1,15 @@
+from typing import Any
+
 from django.core.management.base import CommandParser
 
-from ratings.importing.formats.delimited import Source
-from ratings.importing.pipeline import import_items
+from ratings.importing.formats.sources import Source
+from ratings.importing.pipeline import Refresh, import_items
 from ratings.importing.report import Report
 from ratings.management.base import ImportCommand
-from ratings.models import Scale
 
 
 class Command(ImportCommand):
     help = "Create or update items from a file with the columns item, title and categories."
-    takes_scale = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -20,6 +20,25 @@ class Command(ImportCommand):
             metavar="HEADER",
             help="keep this column as an attribute of that name; may be repeated",
         )
+        parser.add_argument(
+            "--list-separator", choices=list(",;|"), help="what parts the categories in a cell"
+        )
+        parser.add_argument(
+            "--hide-missing",
+            action="store_true",
+            help="hide the items that the file lacks, and show those that it has",
+        )
+        parser.add_argument(
+            "--hide-most", action="store_true", help="do that even if it hides most items"
+        )
+        parser.add_argument(
+            "--replace-categories",
+            action="store_true",
+            help="undo staff's changes to the categories of the file's items",
+        )
 
-    def load(self, source: Source, scale: Scale | None, report: Report) -> None:
-        import_items(source, report)
+    def load(self, source: Source, options: dict[str, Any], report: Report) -> None:
+        refresh = Refresh(
+            options["hide_missing"], options["hide_most"], options["replace_categories"]
+        )
+        import_items(source, report, refresh)

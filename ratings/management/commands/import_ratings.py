@@ -1,8 +1,11 @@
-from ratings.importing.formats.delimited import Source
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from ratings.importing.formats.sources import Source
 from ratings.importing.pipeline import import_ratings
 from ratings.importing.report import Report
-from ratings.management.base import ImportCommand
-from ratings.models import Scale
+from ratings.management.base import ImportCommand, add_scale_argument, read_scale
 
 
 class Command(ImportCommand):
@@ -11,5 +14,9 @@ class Command(ImportCommand):
         "of rating, timestamp, type, order, quantity, price."
     )
 
-    def load(self, source: Source, scale: Scale | None, report: Report) -> None:
-        import_ratings(source, scale, report)
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        add_scale_argument(parser)
+
+    def load(self, source: Source, options: dict[str, Any], report: Report) -> None:
+        import_ratings(source, read_scale(options), report)

@@ -6,9 +6,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ratings.errors import InputError
-from ratings.importing.formats.delimited import open_table
+from ratings.importing.planning.doubts import require_columns
+from ratings.importing.planning.layouts import Kind
+from ratings.importing.planning.plans import make_plan
 from ratings.importing.report import Report
-from ratings.importing.rows import RATINGS
 from ratings.management.base import ReadingCommand, check_writable
 from ratings.models import Item, Rater
 from ratings.text import check_id
@@ -37,10 +38,11 @@ class Command(ReadingCommand):
         if snapshot.model.stars is None:
             raise InputError("The site has too few ratings to predict one. Purchases do not count.")
         with self.reading(options) as source:
-            table = open_table(source, RATINGS)
-            user, item = table.positions["user"], table.positions["item"]
+            plan = make_plan(source, Kind.RATINGS)
+            require_columns(plan, "user", "item")
+            user, item = plan.make_reader("user"), plan.make_reader("item")
             pairs = Report().read(
-                table, lambda row: (check_id(row[user], "user"), check_id(row[item], "item"))
+                plan, lambda row: (check_id(user(row), "user"), check_id(item(row), "item"))
             )
             self.write_csv(output, HEADER, _predict_pairs(pairs))
 

@@ -1,3 +1,5 @@
+"""A member uploads their history, and settles the rows that did not match."""
+
 import gzip
 import io
 import zipfile
@@ -7,8 +9,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ratings.importing import uploads
-from ratings.models import Item, Rater, Rating, Upload, UploadChunk
+from ratings.models import Item, Rater, Rating, Upload
 from ratings.writing.catalogue import store_items
+from ratings.writing.opinions import rate
 from recsite.models import SiteOptions
 
 pytestmark = pytest.mark.django_db
@@ -75,14 +78,20 @@ def values(account):
     return dict(Rater.objects.of(account).ratings.values_list("item__external_id", "value"))
 
 
-def causes():
-    return [cause for _, _, cause, _ in Upload.objects.first().rejections]
+def list_open():
+    """The latest upload's rows that have no item, with the ids of those that they may mean."""
+    ids = dict(Item.objects.values_list("pk", "external_id"))
+    rows = Upload.objects.first().rows.filter(item=None)
+    return {str(row): [ids[key] for key in row.candidates] for row in rows}
 
 
 def test_a_person_is_not_advised_to_use_options_that_only_staff_have(bring):
     store_items(CATALOGUE)
     bring(LETTERBOXD.replace("2020-01-02,Se7en", "01/02/2020,Se7en"))
-    assert causes()[0] == "the date '01/02/2020' could be day or month first"
+    assert (
+        Upload.objects.get().rejections[1][0]
+        == "line 3: the date '01/02/2020' could be day or month first"
+    )
 
 
 def test_imdb_matches_by_alias_then_title(bring, owner):
@@ -94,9 +103,7 @@ def test_imdb_matches_by_alias_then_title(bring, owner):
 def test_imdb_never_matches_the_sites_own_id_or_a_namesake(bring):
     store_items(CATALOGUE)
     bring(IMDB)
-    assert causes() == [
-        f"{x} is not in the catalogue" for x in ("Something else (1894)", "Seven (1995)")
-    ]
+    assert list_open() == {"Something else (1894)": [], "Seven (1995)": []}
 
 
 @pytest.fixture
@@ -110,16 +117,17 @@ def test_letterboxd_matches_alternative_titles(letterboxd_page, owner):
 
 
 def test_letterboxd_lists_what_it_will_not_guess(letterboxd_page):
-    assert causes()[:3] == [
-        "Dune (2021) is not in the catalogue",
-        "Emma (1996) could be Emma (1996, id emma1) or Emma (1996, id emma2)",
-        "Heat (1995) may be Heat (id heat), but that is not certain",
-    ]
-    assert "4 not imported" in letterboxd_page.text
+    assert list_open() == {
+        "Dune (2021)": [],
+        "Emma (1996)": ["emma1", "emma2"],
+        "Heat (1995)": ["heat"],
+        "=Nope (2022)": [],
+    }
+    assert "4 to settle" in letterboxd_page.text and "No match found" in letterboxd_page.text
 
 
 def test_a_formula_stays_text_in_the_download_of_rejected_rows(letterboxd_page, client):
-    assert "\"'=Nope (2022)" in client.get(f"{letterboxd_page.request['PATH_INFO']}?rejected").text
+    assert "\"'=Nope" in client.get(f"{letterboxd_page.request['PATH_INFO']}?rejected").text
 
 
 @pytest.fixture
@@ -137,7 +145,7 @@ def test_a_goodreads_rating_is_dated_when_the_book_was_read(goodreads):
 
 
 def test_goodreads_does_not_report_an_unread_book_as_unmatched(goodreads):
-    assert causes() == ["The Two Towers (1990) is not in the catalogue"]
+    assert list_open() == {"The Two Towers (1990)": []}
 
 
 def test_today_east_of_greenwich_is_not_the_future(bring, owner):
@@ -148,7 +156,7 @@ def test_today_east_of_greenwich_is_not_the_future(bring, owner):
 
 
 def test_an_upload_adds_no_items_by_default(bring):
-    assert "Nothing was stored" in bring(GOODREADS).text and not Item.objects.exists()
+    assert "3 to settle" in bring(GOODREADS).text and not Item.objects.exists()
 
 
 def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
@@ -184,7 +192,7 @@ def test_a_file_from_no_known_service_is_refused(bring):
 
 
 def test_a_zip_without_ratings_is_refused(bring):
-    assert "no ratings.csv" in bring(zipped("diary.csv", ""), "x.zip").text
+    assert "no ratings.csv" in bring(zipped("notes.txt", ""), "x.zip").text
 
 
 def test_a_large_file_is_refused(bring):
@@ -198,40 +206,6 @@ def test_an_archive_that_unpacks_too_large_is_refused(bring, monkeypatch):
     assert "unpacks to over 1 MB" in bring(gzip.compress(bomb.encode()), "x.csv.gz").text
 
 
-@pytest.fixture
-def import_as_staff(send, admin_client):
-    """Send a file of one good row and one bad row through the admin."""
-    page, content = "/admin/ratings/upload/add/", "Kunde;item;rating\nu;a;7,5\nu;b;11\n"
-    options = {"kind": "ratings", "scale": "0:10", "columns": "user=Kunde"}
-    return lambda **more: send(admin_client, page, content, **options, **more)
-
-
-def test_a_staff_import_with_a_bad_row_stores_nothing(import_as_staff):
-    assert "Nothing was stored" in import_as_staff().text and not Rating.objects.exists()
-
-
-def test_staff_can_download_the_rejected_rows(import_as_staff, admin_client):
-    page = import_as_staff().request["PATH_INFO"]
-    assert '3,"the rating 11 is outside' in admin_client.get(f"{page}?rejected").text
-
-
-def test_a_staff_dry_run_stores_nothing(import_as_staff):
-    assert "dry run" in import_as_staff(skip_invalid=1, dry_run=1).text
-    assert not Rating.objects.exists()
-
-
-def test_a_staff_import_can_skip_bad_rows(import_as_staff):
-    assert "1 created" in import_as_staff(skip_invalid=1).text
-    assert Rating.objects.get().value == 7.5
-
-
-def test_no_file_is_kept_however_its_import_ends(import_as_staff):
-    import_as_staff()
-    import_as_staff(skip_invalid=1, dry_run=1)
-    import_as_staff(skip_invalid=1)
-    assert not UploadChunk.objects.exists()
-
-
 def test_a_zip_that_is_damaged_anywhere_is_explained_or_read(bring, monkeypatch):
     monkeypatch.setattr("recsite.accounts.throttling.WINDOW", timedelta(0))
     whole = zipped("ratings.csv", LETTERBOXD)
@@ -239,3 +213,114 @@ def test_a_zip_that_is_damaged_anywhere_is_explained_or_read(bring, monkeypatch)
     damaged += [whole[:n] + b"\xff" + whole[n + 1 :] for n in range(len(whole) - 80, len(whole), 2)]
     assert {bring(content, "export.zip").status_code for content in damaged} == {200}
     assert "complete zip" in bring(whole[:-30], "export.zip").text
+
+
+STORYGRAPH = """Title,Authors,ISBN/UID,Read Status,Date Added,Last Date Read,Star Rating,Review
+The Two Towers,"J.R.R. Tolkien, Alan Lee",,read,2021/05/10,2021/06,4.25,a secret
+Some Edition,Someone,9780306406157,did-not-finish,2021/05/10,2021/07/01,0.5,
+Heat,Someone,B00ASIN123,currently-reading,2021/05/10,,,
+"""
+
+
+def test_storygraphs_quarter_stars_are_kept(bring, owner):
+    store_items(CATALOGUE)
+    bring(STORYGRAPH)
+    assert values(owner) == {"towers": 4.25, "isbn": 1} and not list_open()
+
+
+def test_imdbs_older_date_column_dates_the_rating(bring):
+    store_items(CATALOGUE)
+    bring(IMDB.replace("Date Rated", "Date Added"))
+    assert {rating.rated_at.year for rating in Rating.objects.all()} == {2020}
+
+
+@pytest.mark.parametrize("title_type", ["TV Episode", "tvEpisode", "TV Series"])
+def test_an_episode_does_not_rate_the_film_of_its_name(bring, owner, title_type):
+    store_items(CATALOGUE)
+    bring(f"Const,Your Rating,Title,Title Type,Year\ntt7,10,Dune,{title_type},1984\n")
+    assert (values(owner), list_open()) == ({}, {"Dune (1984)": ["dune84"]})
+
+
+def test_a_diary_and_a_list_of_ratings_add_one_film(bring, client, owner, other):
+    SiteOptions(uploads_add_items=True).save()
+    header = "Date,Name,Year,Letterboxd URI,Rating"
+    bring(f"{header},Watched Date\n2020-01-02,Heat,1995,https://boxd.it/entry,5,2020-01-01\n")
+    client.force_login(other)
+    bring(f"{header}\n2020-01-02,Heat,1995,https://boxd.it/film,5\n")
+    assert Item.objects.count() == 1 and values(owner) == values(other)
+
+
+def test_a_history_that_is_cut_off_is_refused(bring):
+    assert "cut off" in bring(LETTERBOXD[:-3]).text and not Upload.objects.exists()
+
+
+def test_the_page_shows_which_item_each_row_matched(letterboxd_page, client):
+    page = client.get(letterboxd_page.request["PATH_INFO"], {"show": "matched"}).text
+    assert "Il Postino (1994)" in page and "Postman, The (Postino, Il)" in page
+
+
+def address_of(title):
+    row = Upload.objects.first().rows.get(title=title)
+    return f"/me/import/{row.upload_id}/{row.line}/"
+
+
+@pytest.fixture
+def settle(letterboxd_page, client):
+    def post(title, choice):
+        key = Item.objects.keys_of([choice]).get(choice, choice)
+        return client.post(address_of(title), {"item": key})
+
+    return post
+
+
+def test_this_one_stores_the_rows_rating(settle, owner):
+    settle("Emma", "emma2")
+    assert values(owner)["emma2"] == pytest.approx(1 + 3.5 * 4 / 4.5)
+
+
+def test_changing_a_match_moves_the_rating(settle, owner):
+    settle("Se7en", "matrix")
+    assert values(owner) == {"postino": 1, "matrix": 5}
+
+
+def test_changing_a_match_spares_a_rating_that_was_given_since(settle, owner):
+    rate(rater=Rater.objects.of(owner), item=Item.objects.get(external_id="seven"), value=2)
+    settle("Se7en", "none")
+    assert values(owner) == {"postino": 1, "seven": 2}
+
+
+def test_leaving_out_a_book_that_was_only_read_takes_back_the_purchase(goodreads, client, owner):
+    client.post(address_of("Some Edition"), {"item": "none"})
+    assert values(owner) == {"towers": 4} and not Rater.objects.of(owner).events.exists()
+
+
+def test_what_was_settled_holds_in_the_next_upload(settle, bring, owner):
+    settle("Se7en", "matrix")
+    bring(LETTERBOXD)
+    assert values(owner) == {"postino": 1, "matrix": 5}
+
+
+def test_a_search_finds_the_item_for_a_row(letterboxd_page, client):
+    assert "Matrix, The" in client.get(address_of("Dune"), {"q": "matrix"}).text
+
+
+def test_add_it_twice_adds_one_item(settle, owner):
+    SiteOptions(uploads_add_items=True).save()
+    settle("Heat", "add")
+    settle("Heat", "add")
+    assert Item.objects.get(title="Heat", year=1995).external_id in values(owner)
+
+
+def test_add_it_needs_the_sites_option(settle):
+    assert settle("Heat", "add").status_code == 404 and Item.objects.count() == len(CATALOGUE)
+
+
+def test_a_hidden_item_is_not_offered(settle, letterboxd_page, client):
+    Item.objects.filter(external_id="heat").update(hidden=True, title="Withdrawn film")
+    assert "Withdrawn film" not in client.get(letterboxd_page.request["PATH_INFO"]).text
+    assert settle("Heat", "heat").status_code == 404
+
+
+def test_another_member_cannot_settle_a_row(settle, client, other):
+    client.force_login(other)
+    assert settle("Emma", "emma1").status_code == client.get(address_of("Emma")).status_code == 404

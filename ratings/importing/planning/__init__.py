@@ -1,0 +1,1 @@
+"""What each column of a file means. `plans.make_plan` is the way in."""
