@@ -149,3 +149,47 @@ def test_a_repeated_update_changes_nothing(manage, update):
 def test_an_item_cannot_link_to_a_script(manage, write):
     with pytest.raises(CommandError, match="line 2: url"):
         manage("import_items", write("item,url\n1,javascript:alert(1)\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("genre", ["Drama, Romance"], ["Drama", "Romance"]),
+        ("categories", ["Drama; Romance", "Drama"], ["Drama", "Romance"]),
+        ("categories", ["Drama, Romance", "Action, Drama"], ["Drama", "Romance"]),
+        ("categories", ["Food, Drink & Tobacco", "Toys"], ["Food, Drink & Tobacco"]),
+        ("genres", ["Rock, Paper", "Rock|Pop"], ["Rock, Paper"]),
+        ("genres", ["['Drama', 'Sword, Sandal']"], ["Drama", "Sword, Sandal"]),
+        ("genres", ['[{""id"": 18, ""name"": ""Drama""}]'], ["Drama"]),
+    ],
+)
+def test_lists_of_categories_as_people_write_them(manage, write, header, cells, expected):
+    rows = "".join(f'{n},"{cell}"\n' for n, cell in enumerate(cells))
+    manage("import_items", write(f"item,{header}\n{rows}"))
+    assert describe("0")[1] == expected
+
+
+def test_the_list_separator_can_keep_commas_in_names(manage, write):
+    manage("import_items", write('item,genre\n1,"Sword, Sandal"\n'), "--list-separator=|")
+    assert describe("1")[1] == ["Sword, Sandal"]
+
+
+def test_a_long_list_of_authors_is_shortened_to_whole_names(manage, write):
+    names = ", ".join(["Ida Lund"] * 100)
+    assert "creator was shortened" in manage("import_items", write(f'item,authors\n1,"{names}"\n'))
+    assert Item.objects.get().creator == ", ".join(["Ida Lund"] * 50)
+
+
+@pytest.mark.parametrize(
+    "cell", ["year,c. 1900", "image,cover.jpg", "url,/p/1", "price,on request"]
+)
+def test_a_bad_optional_cell_is_left_out_with_a_note(manage, write, cell):
+    header, text = cell.split(",")
+    report = manage("import_items", write(f"item,title,{header}\n1,Alien,{text}\n"))
+    assert "was left out: 1, such as item '1'" in report and describe("1")[0] == "Alien"
+
+
+def test_an_isbn_adds_to_the_aliases_that_an_item_has(manage, write):
+    manage("import_items", write("item,aliases\n1,goodreads:5\n"))
+    manage("import_items", write("item,isbn\n1,0-306-40615-2\n"))
+    assert set(map(str, Item.objects.get().aliases.all())) == {"goodreads:5", "isbn:0306406152"}

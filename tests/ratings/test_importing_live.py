@@ -165,3 +165,8 @@ def test_a_leaver_does_not_take_the_items_of_an_upload_under_way(owner, other, m
     file = File(io.BytesIO(b"Const,Your Rating,Title\ntt1,10,Alien\n"), "imdb.csv")
     uploads.perform(uploads.receive(file, "history", owner, {"add_items": True}).pk)
     assert Rating.objects.get().item.title == "Alien"
+
+
+def test_a_dry_run_counts_a_new_user_once_however_many_turns_name_them(manage, write, tiny_turns):
+    path = write("user,item\n" + "".join(f"u,{n}\n" for n in range(6)))
+    assert "New users: 1. New items: 6." in manage("import_ratings", path, "--dry-run")

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -17,18 +18,19 @@ from ratings.importing.formats.sources import Source
 Objects = Iterator[tuple[int, Any]]
 
 MAX_DEPTH = 100
+_ID_KEY = re.compile(r"id|sku|isbn|(parent_)?asin|(item|product|movie|book)(_?id)?", re.IGNORECASE)
 _NOT_JSON = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 def open_json(source: Source) -> list[Sheet]:
-    """A first line that is a whole object starts JSON lines, unless it only wraps a list."""
+    """JSON lines start with a whole object, and go on after it."""
     lines = (line for line in source.read_lines() if line.strip())
     try:
-        first = _parse_line(next(lines))
-        is_row = isinstance(first, dict) and (next(lines, "") or not _wraps_rows(first))
+        first = next(lines)
+        are_lines = isinstance(_parse_line(first), dict) and (next(lines, "") or first[1] == "'")
     except _NOT_JSON:  # or too long for a line
-        is_row = False
-    return [JsonLines(source) if is_row else JsonDocument(source)]
+        are_lines = False
+    return [JsonLines(source) if are_lines else JsonDocument(source)]
 
 
 class _Objects(Sheet):
@@ -77,7 +79,7 @@ class JsonLines(_Objects):
 
 
 class JsonDocument(_Objects):
-    """A list of objects, which may itself be inside an object."""
+    """A list of objects, which may itself be inside an object; or objects that have ids."""
 
     def read_objects(self) -> Objects:
         try:
@@ -102,6 +104,8 @@ class JsonDocument(_Objects):
         paths: dict[str, str] = {}
         previous = ""
         for path, event, _ in self._parse():
+            if event in ("string", "number") and _ID_KEY.fullmatch(path):
+                return ""  # a row itself, whose lists are only its cells
             if (previous, event) == ("start_array", "start_map"):
                 if path == "item":
                     return path
@@ -142,14 +146,6 @@ class XmlFeed(_Objects):
 def _parse_line(line: str) -> Any:
     """Amazon's older product files have Python's notation, with single quotes."""
     return ast.literal_eval(line) if line.startswith("{'") else json.loads(line)
-
-
-def _wraps_rows(fields: dict[str, Any]) -> bool:
-    return any(
-        (isinstance(value, list) and value and isinstance(value[0], dict))
-        or (isinstance(value, dict) and _wraps_rows(value))
-        for value in fields.values()
-    )
 
 
 def _write_storably(value: object) -> str:

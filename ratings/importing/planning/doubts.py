@@ -27,6 +27,7 @@ _RATING_HEADER = re.compile(
 _ID_HEADER = re.compile(r"(?<![a-z])(id|no|nr|number|code|index|unnamed)(?![a-z])|^#$")
 _MARK = re.compile(r"[★☆⭐*]+½?|[\d.,]+ ?(/ ?\d+|%|stars?|(out )?of \d+.*)")
 _DISLIKE = re.compile(r"no?|false|(thumbs.?)?down|dislike.?|bad|poor|hated?|negative|[def][-+]?|👎")
+_NESTED = re.compile(r"""\[(["'{]|\d+,)|\{["']""")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d+")
 
 
@@ -56,7 +57,7 @@ def require_columns(plan: Plan, *meanings: str) -> None:
                 use.position,
             )
         if use.column.means in ("user", "item") and not plan.layout.exact:
-            _refuse_rounded_ids(plan, use.position)
+            _refuse_damaged_ids(plan, use.position)
 
 
 def ask_if_ratings_are_unread(plan: Plan, is_shop: bool) -> None:
@@ -167,8 +168,13 @@ def _explain_missing(plan: Plan, missing: list[str]) -> str:
     return message
 
 
-def _refuse_rounded_ids(plan: Plan, position: int) -> None:
+def _refuse_damaged_ids(plan: Plan, position: int) -> None:
     (values,) = plan.table.sample([position])
+    if nested := list(filter(_NESTED.match, values)):
+        raise DoubtError(
+            f"The column {plan.table.name_column(position)!r} holds lists or objects, such as "
+            f"{_quote(nested)}. Give each id a row of its own."
+        )
     if rounded := list(filter(_ROUNDED_ID.fullmatch, values)):
         raise DoubtError(
             f"A spreadsheet has rounded the ids in {plan.table.name_column(position)!r}, as in "
