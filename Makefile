@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN = .venv/bin
 
@@ -30,7 +30,7 @@ lint: .venv/requirements.txt .venv/tests/requirements.txt
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Recsite needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	@command -v $(PYTHON) >/dev/null || { echo "Recsite needs $(PYTHON). Install it, or give its path: make PYTHON=..."; exit 1; }
 	$(PYTHON) -m venv .venv
 
 # A copy of each list inside the environment records what has been installed.

@@ -76,7 +76,7 @@ def _read_memory(pid: int, figure: str) -> int:
         return (
             int(re.search(rf"{figure}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) >> 10
         )
-    except (OSError, TypeError):  # it has ended
+    except OSError, TypeError:  # it has ended
         return 0
 
 

@@ -1,5 +1,5 @@
 # From the project's root: docker build -f deploy/Dockerfile -t recsite .
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 WORKDIR /source
 COPY requirements.txt ./

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import pairwise
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
 from recommender.engine.arrays import Array
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Ragged:
     values: Array
 
     @classmethod
-    def join(cls, arrays: Sequence[Array]) -> "Ragged":
+    def join(cls, arrays: Sequence[Array]) -> Ragged:
         return cls(np.cumsum([0, *map(len, arrays)]), np.concatenate([np.empty(0, int), *arrays]))
 
     def split(self) -> list[Array]:
@@ -39,7 +37,7 @@ def flatten(record: Any, prefix: str = "") -> dict[str, Array]:
     return arrays
 
 
-def restore(kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") -> T:
+def restore[T](kind: type[T] | Any, arrays: Mapping[str, Array], prefix: str = "") -> T:
     """Undo `flatten`. The kind is a dataclass, or a union of them."""
     options = {option.__name__: option for option in get_args(kind) or [kind]}
     record_type = options[arrays[f"{prefix}type"].item()]

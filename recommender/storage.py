@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from recommender.engine.model import Model, Network
 from recommender.models import Chunk
 from recommender.records import flatten, restore
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 FORMAT = 4  # raise this when stored arrays change meaning: sites then retrain by themselves
@@ -52,7 +51,7 @@ def save(run_id: int, bundle: str, record: object) -> None:
             Chunk.objects.create(run_id=run_id, bundle=bundle, position=position, data=data)
 
 
-def load(run_id: int, bundle: str, kind: type[T] | Any) -> T:
+def load[T](run_id: int, bundle: str, kind: type[T] | Any) -> T:
     """Read a stored dataclass. Large arrays are memory-mapped, so only what is used is held."""
     with _open(run_id, bundle) as archive:
         arrays = {}

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
+from django.utils.csp import CSP
 
 from recommender.engine.arrays import THREADS
 from recommender.engine.settings import ENGINES
@@ -38,7 +38,7 @@ MIDDLEWARE = [
     "recsite.operations.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -74,7 +74,6 @@ WHITENOISE_USE_FINDERS = True  # serves from the packages, so there is no collec
 
 # Database
 
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 database = environment.read_database() or {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "recsite.sqlite3",
@@ -154,15 +153,13 @@ FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "recsite.middleware.UnnamedFileUploadHandler",
 ]
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [SELF],
-        "img-src": [SELF, "data:", "https:", "http:"],
-        "object-src": [NONE],
-        "base-uri": [NONE],
-        "form-action": [SELF],
-        "frame-ancestors": [NONE],
-    }
+SECURE_CSP: dict[str, list[str]] = {
+    "default-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:", "https:", "http:"],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
 }
 
 # Accounts
@@ -187,9 +184,8 @@ AXES_VERBOSE = False
 AXES_CLIENT_IP_CALLABLE = "recsite.accounts.throttling.find_client_address"
 AXES_LOCKOUT_CALLABLE = "recsite.accounts.throttling.refuse"
 
-vars().update(mail := environment.read_mail())
-SENDS_MAIL = bool(mail)
-EMAIL_TIMEOUT = 15
+mailer = environment.read_mailer()
+MAILERS = {"default": mailer} if mailer else {}
 DEFAULT_FROM_EMAIL = (
     os.environ.get("RECSITE_FROM_EMAIL") or f"recsite@{urlsplit(SITE_URL).hostname or 'localhost'}"
 )

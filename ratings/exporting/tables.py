@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import batched, groupby
 from operator import itemgetter
 from typing import Any
 
@@ -14,7 +14,6 @@ from django.utils.http import content_disposition_header
 
 from ratings.models import Alias, Event, Item, Membership, Rating, Scale
 from ratings.models.attributes import write_attributes
-from ratings.writing.bulk import batched
 from ratings.writing.events import EventRow, read_rows
 
 RATING_COLUMNS = ["user", "item", "rating", "timestamp", "rating_scale"]

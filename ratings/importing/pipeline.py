@@ -6,7 +6,7 @@ They then store it in short transactions, so that the site's other writers never
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from itertools import batched
 
 from django.db import transaction
 
@@ -21,16 +21,12 @@ from ratings.importing.rows.events import has_events
 from ratings.importing.rows.items import read_items
 from ratings.importing.rows.ratings import RatingFile
 from ratings.models import Item, Scale
-from ratings.writing.bulk import batched
 from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, find_limit, set_hidden, store_items
 from ratings.writing.counts import Counts
 from ratings.writing.incoming import Row, stage
 from ratings.writing.opinions import is_scale_fixed
 from ratings.writing.staging import Batch, Newcomers
 from ratings.writing.transactions import changing, split_into_turns
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class ScaleChangedError(Exception):
@@ -147,7 +143,7 @@ def _name_items(titles: dict[str, str], new_ids: set[str], report: Report) -> No
     """Give titles from a file of orders to the items that have none."""
     named = titles.keys() & new_ids
 
-    def name(ids: list[str]) -> None:
+    def name(ids: tuple[str, ...]) -> None:
         untitled = Item.objects.filter(title="").keys_of(ids)
         named.update(untitled)
         store_items(
@@ -171,7 +167,7 @@ def _require_scale(scale: Scale, may_set: bool) -> None:
         scale.save()
 
 
-def _store_in_turns(
+def _store_in_turns[T](
     kind: str, batches: Iterable[T], store: Callable[[T], Counts], report: Report
 ) -> None:
     for turn in split_into_turns(batches):
@@ -179,12 +175,12 @@ def _store_in_turns(
         report.counts[kind] = sum(counts, report.counts.get(kind, Counts()))
 
 
-def write_in_turns(batches: Iterable[T], write: Callable[[T], object], report: Report) -> None:
+def write_in_turns[T](batches: Iterable[T], write: Callable[[T], object], report: Report) -> None:
     for turn in split_into_turns(batches):
         _take_turn(turn, write, report)
 
 
-def _take_turn(batches: Iterable[T], write: Callable[[T], R], report: Report) -> list[R]:
+def _take_turn[T, R](batches: Iterable[T], write: Callable[[T], R], report: Report) -> list[R]:
     with transaction.atomic():
         with changing():
             report.on_turn()

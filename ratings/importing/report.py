@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ratings.errors import InputError
 from ratings.importing.formats.sheets import Cells
@@ -10,8 +10,6 @@ from ratings.importing.planning.summaries import describe_plan
 from ratings.importing.planning.tables import PROBLEM_HEADER
 from ratings.writing.counts import Conflict, Counts
 from ratings.writing.staging import Newcomers
-
-T = TypeVar("T")
 
 MAX_KEPT_REJECTIONS = 10_000
 MAX_KEPT_CHARACTERS = 50 << 20
@@ -76,7 +74,7 @@ class Report:
         self.plans[plan.source.name] = plan
         return plan
 
-    def read(
+    def read[T](
         self,
         plan: Plan,
         parse: Callable[[Cells], T],

@@ -118,6 +118,6 @@ def _read_free_date(text: str, day_first: bool) -> datetime:
         if first == second:
             first.utcoffset()  # raises if the offset is impossible
             return first
-    except (ValueError, OverflowError, Warning):
+    except ValueError, OverflowError, Warning:
         pass
     raise InputError(f"the time {text[:50]!r} is not a date, nor seconds or milliseconds")

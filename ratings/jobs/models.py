@@ -1,5 +1,5 @@
 from datetime import datetime, timedelta
-from typing import Self, TypeVar
+from typing import Self
 
 from django.db import models
 from django.db.models import F
@@ -7,8 +7,6 @@ from django.utils import timezone
 
 LEASE = timedelta(seconds=30)
 MAX_ATTEMPTS = 3
-
-JobT = TypeVar("JobT", bound="Job")
 
 
 def next_deadline() -> datetime:
@@ -22,7 +20,7 @@ class Status(models.TextChoices):
     FAILED = "failed"
 
 
-class JobQuerySet(models.QuerySet[JobT]):
+class JobQuerySet[JobT: Job](models.QuerySet[JobT]):
     def ready(self) -> Self:
         """Jobs that a worker may start now."""
         return self.filter(status=Status.WAITING)

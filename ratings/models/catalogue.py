@@ -1,5 +1,5 @@
 from collections.abc import Collection
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django.core.validators import (
     MaxLengthValidator,
@@ -14,8 +14,6 @@ from django.db.models import Q
 from ratings.errors import InputError
 from ratings.models.attributes import validate_attributes
 from ratings.text import MAX_ID_LENGTH, fold
-
-ModelT = TypeVar("ModelT", bound=models.Model)
 
 SEARCH_KEY_LENGTH = 500
 MAX_SEARCH_WORDS = 10
@@ -52,7 +50,7 @@ class Category(models.Model):
         return self.name
 
 
-class IdentifiedQuerySet(models.QuerySet[ModelT]):
+class IdentifiedQuerySet[ModelT: models.Model](models.QuerySet[ModelT]):
     def keys_of(self, external_ids: Collection[str]) -> dict[str, int]:
         """The database key of each id that exists."""
         return dict(self.filter(external_id__in=external_ids).values_list("external_id", "pk"))

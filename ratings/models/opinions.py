@@ -19,7 +19,7 @@ MIN_SUMMARISED = 5  # a summary of fewer people would show what each of them sai
 
 
 class RaterQuerySet(IdentifiedQuerySet["Rater"]):
-    def of(self, account: "User") -> "Rater":
+    def of(self, account: User) -> Rater:
         """The account's own rater. Its id is random, so no import can collide with it."""
         defaults = {"external_id": f"{ACCOUNT_PREFIX}{uuid.uuid4().hex}"}
         return self.get_or_create(account=account, defaults=defaults)[0]

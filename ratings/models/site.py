@@ -92,7 +92,7 @@ class Scale(Singleton):
             raise InputError(f"the rating {value:g} is outside the scale {self}")
         return value
 
-    def convert(self, value: float, source: "Scale") -> float:
+    def convert(self, value: float, source: Scale) -> float:
         """Map a value on another scale linearly onto this one."""
         if (source.minimum, source.maximum) == (self.minimum, self.maximum):
             return value

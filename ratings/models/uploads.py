@@ -16,7 +16,7 @@ UNCONFIRMED_FOR = timedelta(days=1)  # after which its file is deleted
 
 
 class UploadQuerySet(JobQuerySet["Upload"]):
-    def histories_of(self, account: "User") -> Self:
+    def histories_of(self, account: User) -> Self:
         return self.filter(owner=account, kind=Upload.Kind.HISTORY)
 
     def unfinished(self) -> Self:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import batched, chain
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Model
 
 from ratings.writing.counts import Counts
-
-T = TypeVar("T")
 
 SQLITE_VALUES = 5000  # in one statement
 
@@ -21,12 +19,6 @@ _THOUGHT_SMALL = """
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%'
 """
-
-
-def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(rows)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def list_placeholders(row_count: int, width: int) -> str:

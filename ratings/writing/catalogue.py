@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator
@@ -13,7 +14,6 @@ from ratings.errors import InputError
 from ratings.models import Alias, Category, Item, Membership
 from ratings.models.attributes import merge_attributes, write_attributes
 from ratings.text import check_id
-from ratings.writing.bulk import batched
 from ratings.writing.categories import Edits, resolve_categories
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
@@ -22,7 +22,6 @@ from ratings.writing.transactions import changing
 # only adds. What is omitted stays as it is, and so does an attribute that is not named.
 ItemRecord = dict[str, Any]
 
-T = TypeVar("T")
 
 FIELDS = [
     "title",
@@ -62,7 +61,7 @@ def check_item(record: ItemRecord) -> ItemRecord:
     return record
 
 
-def check_value(key: str, given: T) -> T:
+def check_value[T](key: str, given: T) -> T:
     for value in given if isinstance(given, list) else [given]:
         if isinstance(value, str) and "\0" in value:
             raise InputError(f"{key}: contains a NUL character")

@@ -45,7 +45,7 @@ class Counts:
         text = f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged"
         return f"{text}, {self.not_applied.total():,} not applied" if self.not_applied else text
 
-    def __add__(self, other: Self) -> "Counts":
+    def __add__(self, other: Self) -> Counts:
         return Counts(
             self.created + other.created,
             self.updated + other.updated,

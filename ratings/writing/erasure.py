@@ -1,5 +1,6 @@
 """Delete people, with everything that shows that they were here."""
 
+from itertools import batched
 from typing import Any
 
 from django.contrib.admin.models import LogEntry
@@ -8,7 +9,6 @@ from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
 
 from ratings.models import Event, Item, Rater, Rating, Upload
-from ratings.writing.bulk import batched
 from ratings.writing.transactions import changing
 
 ERASED = "(deleted)"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import batched
 from typing import Any
 
 from ratings.models import EventType
-from ratings.writing.bulk import batched
 from ratings.writing.events import EventBatch, EventRow
 from ratings.writing.merging import RatingBatch, RatingRow
 from ratings.writing.staging import Batch, Stage

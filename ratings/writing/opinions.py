@@ -3,12 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import batched
 
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
 from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
-from ratings.writing.bulk import batched
 from ratings.writing.counts import Counts
 from ratings.writing.events import read_rows
 from ratings.writing.incoming import Row, stage

@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 from django.db import connection
 
 from ratings.models import Event, EventType
 from ratings.models.events import UNDATED
-from ratings.writing.bulk import batched
 
 Pair = tuple[int, int]  # a rater's key, or 0 for guests, and an item's
 

@@ -9,13 +9,11 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, transaction
 
 from ratings.models import Category, Event, Item, Rating, Revision
-
-T = TypeVar("T")
 
 LOCK_KEY = 0x7265637369746501  # any number that other users of the database are unlikely to lock
 TURN_SECONDS = 0.5
@@ -71,7 +69,7 @@ def changing(*, shared: bool = False) -> Iterator[None]:
             Revision.advance(*recorder.stamps)
 
 
-def split_into_turns(batches: Iterable[T]) -> Iterator[Iterator[T]]:
+def split_into_turns[T](batches: Iterable[T]) -> Iterator[Iterator[T]]:
     """Divide long work into turns of TURN_SECONDS, between which other writers get the lock.
 
     Give each turn a transaction of its own. Its clock starts when its first batch is taken.

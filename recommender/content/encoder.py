@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ from onnxruntime import InferenceSession, disable_telemetry_events
 from tokenizers import CompiledTokenizer, Padding, Tokenizer, Truncation
 
 from ratings.errors import InputError
-from ratings.writing.bulk import batched
 from recommender.engine.arrays import Array
 
 MAX_TOKENS = 128
@@ -28,10 +28,10 @@ class Encoder:
         sums = np.concatenate([*map(self._add_up_tokens, batched(texts, BATCH_TEXTS))])
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
-    def _add_up_tokens(self, texts: list[str]) -> Array:
+    def _add_up_tokens(self, texts: Sequence[str]) -> Array:
         tokenizer, session = self._loaded
         encodings = tokenizer.encode_batch(
-            texts, padding=Padding(), truncation=Truncation(MAX_TOKENS)
+            list(texts), padding=Padding(), truncation=Truncation(MAX_TOKENS)
         )
         ids = np.array([encoding.ids for encoding in encodings], np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import batched
 
 from django.db.models import QuerySet
 
 from ratings.models import Item, Membership
-from ratings.writing.bulk import batched
 from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord
 from recommender.engine.data.catalogue import ItemIndex
 

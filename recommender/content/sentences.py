@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from itertools import batched
 
 import numpy as np
 
 from ratings.importing.histories.titles import split_year
-from ratings.writing.bulk import batched
 from ratings.writing.catalogue import ItemRecord
 from recommender.content.terms import list_descriptive, read_description
 from recommender.engine.arrays import Array

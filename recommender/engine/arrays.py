@@ -3,12 +3,9 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
-T = TypeVar("T")
-R = TypeVar("R")
 Array = np.ndarray
 
 THREADS = min(os.cpu_count() or 1, 4)
@@ -31,7 +28,7 @@ def slice_up(length: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, length or 1, size)]
 
 
-def map_in_threads(function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
+def map_in_threads[T, R](function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
     """Like `map`, on several cores. It helps as far as the function releases the GIL."""
     if len(inputs) <= 1:
         yield from map(function, inputs)

@@ -54,7 +54,7 @@ class Weights:
     loyalty: float = 1.5
     variety: float = -0.7
 
-    def for_newcomer(self) -> "Weights":
+    def for_newcomer(self) -> Weights:
         """For someone whose items have no links: habits, categories and the forecast."""
         return replace(
             self,
@@ -80,7 +80,7 @@ class Blend:
     with_repeats: Weights = Weights()  # for a buyer's list that may hold what they have bought
 
     @classmethod
-    def from_dict(cls, lists: Mapping[str, Mapping[str, float]]) -> "Blend":
+    def from_dict(cls, lists: Mapping[str, Mapping[str, float]]) -> Blend:
         """Undo `dataclasses.asdict`."""
         return cls(**{name: Weights(**weights) for name, weights in lists.items()})
 

@@ -53,7 +53,7 @@ class ModelFitter:
         self.matrix = matrix.had if engine == "discrete" else matrix
         self.learner = LEARNERS[engine](self.matrix)
 
-    def with_log(self, log: EventLog) -> "ModelFitter":
+    def with_log(self, log: EventLog) -> ModelFitter:
         """Return a fitter for other rows about the same items."""
         return ModelFitter(self.engine, log, self.categories, self.content)
 

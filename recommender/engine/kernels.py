@@ -10,18 +10,16 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 from numba.core import config
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 ENGINE = Path(__file__).parent
 
 
-def kernel(**options: Any) -> Callable[[F], F]:
+def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """Compile a function to machine code that releases the GIL. The options are `numba.njit`'s."""
     if folder := _find_cache_folder():
         vars(config)["CACHE_DIR"] = str(folder)

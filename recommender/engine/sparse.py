@@ -70,7 +70,7 @@ class SparseRows:
         block[places[kept], order[columns[order].searchsorted(found[kept])]] = values[kept]
         return block
 
-    def multiply(self, other: "SparseRows") -> Self:
+    def multiply(self, other: SparseRows) -> Self:
         """Return the matrix product."""
         entries, columns, values = other.take(self.columns)
         pairs = self.rows[entries].astype(np.int64) << 32 | columns
@@ -88,7 +88,7 @@ class SparseRows:
         places[np.lexsort((-self.values, self.rows))] = np.arange(len(self))
         return self.select(places - self.starts[self.rows] < count)
 
-    def to_scipy(self, height: int, width: int) -> "csr_array":
+    def to_scipy(self, height: int, width: int) -> csr_array:
         from scipy.sparse import csr_array
 
         starts = self.starts.take(np.arange(height + 1), mode="clip")

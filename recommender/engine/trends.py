@@ -55,7 +55,7 @@ def measure_repeat_rates(log: EventLog) -> Array:
     return np.log((regulars / usual + 5) / (buyers + 5), dtype=np.float32)
 
 
-def _fit(timeline: "_Timeline") -> Array:
+def _fit(timeline: _Timeline) -> Array:
     features = np.array([*map_in_threads(timeline.describe, MOMENTS)])
     is_known = features[..., 0] != 0
     likes = np.array([timeline.count_next_likes(moment) for moment in MOMENTS]) * is_known

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import NamedTuple
 
-from ratings.writing.bulk import batched
 from recommender.engine.blend import SIMILARITY
 from recommender.engine.data.history import Kind
 from recommender.engine.ranking.filters import Query

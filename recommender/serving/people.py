@@ -41,23 +41,23 @@ class Person:
     events: list[ItemEvent] = field(default_factory=list)
 
     @classmethod
-    def load(cls, rater_id: int | None) -> "Person":
+    def load(cls, rater_id: int | None) -> Person:
         return cls() if rater_id is None else cls.load_many([rater_id])[0]
 
     @classmethod
-    def load_many(cls, rater_ids: Sequence[int]) -> list["Person"]:
+    def load_many(cls, rater_ids: Sequence[int]) -> list[Person]:
         which = f"IN ({', '.join(['%s'] * len(rater_ids))})" if len(rater_ids) > 1 else "= %s"
         people = _read_people(which, rater_ids)
         return [people[rater_id] for rater_id in rater_ids]
 
     @classmethod
-    def find(cls, external_id: str | None) -> "Person":
+    def find(cls, external_id: str | None) -> Person:
         """Load a rater by the site's own id. An unknown one gives a person with no ratings."""
         which = "= (SELECT id FROM ratings_rater WHERE external_id = %s)"
         people = _read_people(which, [external_id]) if external_id else {}
         return next(iter(people.values()), cls())
 
-    def with_ratings(self, ratings: Sequence[ItemRating]) -> "Person":
+    def with_ratings(self, ratings: Sequence[ItemRating]) -> Person:
         """Return the person as they would be if these ratings were stored too."""
         named = {row[0] for row in ratings}
         rivals = [row for row in [*self.ratings, *ratings] if row[0] in named]

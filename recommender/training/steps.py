@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
-from itertools import count
+from itertools import batched, count
 
 import numpy as np
 from django.utils import timezone
@@ -12,7 +12,6 @@ from django.utils import timezone
 from ratings.jobs.attempts import SupersededError, finishing
 from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
-from ratings.writing.bulk import batched
 from recommender import storage
 from recommender.content.descriptions import describe_catalogue
 from recommender.engine.arrays import Array

@@ -70,7 +70,7 @@ class RequestReset(SuccessMessageMixin, auth.PasswordResetView):
     success_message = "If an account has that address, a link to reset its password is on its way."
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not settings.SENDS_MAIL:
+        if not settings.MAILERS:
             return render(request, "accounts/no_mail.html")
         # The configured address, where there is one, so that a Host header cannot redirect it.
         origin = settings.SITE_URL or f"{request.scheme}://{request.get_host()}"

@@ -112,7 +112,7 @@ class TimeField(NumberField):
             return check_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
         except InputError as error:
             raise serializers.ValidationError(error.sentence) from None
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise serializers.ValidationError(
                 "Must be ISO 8601, or Unix time as a number."
             ) from None

@@ -1,7 +1,10 @@
-from csp.constants import SELF, UNSAFE_INLINE
-from csp.decorators import csp_update
+from typing import Any
+
+from django.conf import settings
 from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
+from django.utils.csp import CSP
+from django.views.decorators.csp import csp_override
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from recsite.api import categories, events, items, lists, opinions, runs, schema, users  # noqa: F401
@@ -15,7 +18,8 @@ class IdConverter(StringConverter):
 register_converter(IdConverter, "id")
 
 # Swagger UI styles its own icons inline. Its page shows nothing that a user wrote.
-allow_inline_style = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
+inline_style: dict[str, Any] = {"style-src": [CSP.SELF, CSP.UNSAFE_INLINE]}
+allow_inline_style = csp_override({**settings.SECURE_CSP, **inline_style})
 
 version_1 = [
     path("recommendations/", lists.Recommendations.as_view()),

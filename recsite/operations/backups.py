@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from django.db.models import DateTimeField, JSONField, Model
 
 from ratings.errors import InputError
 from ratings.models import Category, Event, Item, Rater, Rating, Revision
-from ratings.writing.bulk import batched, insert_rows, postponing_indexes
+from ratings.writing.bulk import insert_rows, postponing_indexes
 from ratings.writing.purchases import record_plain_purchases
 from recsite.models import ApiKey
 

@@ -20,12 +20,12 @@ def check_data_folder(**kwargs: Any) -> list[Error]:
 
 
 def check_sqlite_version(**kwargs: Any) -> list[Error]:
-    """Refuse an SQLite without RETURNING, on which new items would lose their categories."""
-    if connection.vendor != "sqlite" or connection.get_database_version() >= (3, 35):
+    """Django would refuse it too, but only on connecting, and with no advice."""
+    if connection.vendor != "sqlite" or connection.get_database_version() >= (3, 37):
         return []
     found = ".".join(map(str, connection.get_database_version()))
     hint = "Use a Python with a newer SQLite, or set DATABASE_URL to use PostgreSQL."
-    return [Error(f"SQLite 3.35 or later is needed, and this is {found}.", hint, id="recsite.E002")]
+    return [Error(f"SQLite 3.37 or later is needed, and this is {found}.", hint, id="recsite.E002")]
 
 
 def check_embeddings(**kwargs: Any) -> list[Error]:

@@ -10,6 +10,16 @@ from django.core.exceptions import ImproperlyConfigured
 
 MIN_SECRET_LENGTH = 32
 
+MAIL_SECONDS = 15
+_SMTP_OPTIONS = {
+    "host": "HOST",
+    "port": "PORT",
+    "username": "HOST_USER",
+    "password": "HOST_PASSWORD",
+    "use_tls": "USE_TLS",
+    "use_ssl": "USE_SSL",
+}
+
 
 def read_choice(name: str, choices: Sequence[str], default: str) -> str:
     value = os.environ.get(name) or default
@@ -76,10 +86,20 @@ def read_database() -> dict[str, Any]:
     return environ.Env.db_url_config(url) if url else {}
 
 
-def read_mail() -> dict[str, Any]:
+def read_mailer() -> dict[str, Any]:
+    """Return an entry for Django's MAILERS, or {} if the site sends no mail."""
     schemes = list(environ.Env.EMAIL_SCHEMES)
     url = read_url("EMAIL_URL", schemes, "smtp+tls://user:password@host:587")
-    return environ.Env.email_url_config(url) if url else {}
+    if not url:
+        return {}
+    parts = environ.Env.email_url_config(url)
+    backend, options = parts["EMAIL_BACKEND"], {}
+    if ".smtp." in backend:
+        options = {name: parts.get(f"EMAIL_{key}") for name, key in _SMTP_OPTIONS.items()}
+        options["timeout"] = MAIL_SECONDS
+    elif ".filebased." in backend:
+        options = {"file_path": parts["EMAIL_FILE_PATH"]}
+    return {"BACKEND": backend, "OPTIONS": options}
 
 
 def _refuse(name: str, expected: str) -> NoReturn:

@@ -112,7 +112,7 @@ def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
     page.goto("/admin/ratings/item/?q=miyazaki")
     page.locator("#action-toggle").check()
     page.locator("[name=action]").select_option("add_to_category")
-    page.get_by_role("button", name="Go").click()
+    page.get_by_role("button", name="Run").click()
     page.get_by_label("Category").select_option(label="Miyazaki")
     audit(page)
     page.get_by_role("button", name="Confirm").click()

@@ -15,8 +15,9 @@ from tests.sites import MANAGE, wait_for
 
 PREPARE_AT_ONCE = """
 import kombu.transport.sqlalchemy
-from multiprocessing import Process
+from multiprocessing import get_context
 from recsite.celery import prepare_broker, settings
+Process = get_context("fork").Process
 for _ in range(5):
     settings.BROKER_FILE.unlink()
     rivals = [Process(target=prepare_broker) for _ in range(4)]

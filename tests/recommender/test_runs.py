@@ -6,7 +6,8 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from ratings.models import Category, Item, Rater
-from ratings.writing.catalogue import delete_from_catalogue, rename_category, store_items
+from ratings.writing.catalogue import delete_items, store_items
+from ratings.writing.categories import delete_categories, rename_category
 from ratings.writing.erasure import erase_raters
 from ratings.writing.opinions import store_ratings
 from recommender import storage, tasks
@@ -139,8 +140,8 @@ def test_a_replaced_worker_cannot_store_its_result(lost, tend):
 def test_a_run_survives_deletions_from_the_catalogue(rated):
     run = runs.start_run()
     runs.perform(run.steps.ready().get().pk)
-    delete_from_catalogue(Item.objects.filter(external_id="horror1"))
-    delete_from_catalogue(Category.objects.filter(name="horror"))
+    delete_items(Item.objects.filter(external_id="horror1"))
+    delete_categories(Category.objects.filter(name="horror"))
     finish(run)
 
     offered = ids(recommend(person(horror0=5), Query(limit=100)).results)

@@ -32,7 +32,8 @@ def test_the_reset_page_says_when_the_site_sends_no_mail(client):
 @pytest.fixture
 def used_link(client, owner, settings, mailoutbox):
     """The mailed link, with which the owner has set a new password."""
-    settings.SENDS_MAIL, settings.SITE_URL = True, "https://club.example"
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
+    settings.SITE_URL = "https://club.example"
     client.post("/accounts/reset/", {"email": owner.email})
     link = re.search(r"https://club\.example(/\S+)", mailoutbox[0].body)[1]
     client.post(

@@ -5,12 +5,14 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from django.core.mail import mailers
 from django.core.management import call_command
 from django.core.management.base import SystemCheckError
 from django.db import connection
 
 import recsite
 from recsite.models import ApiKey
+from recsite.operations.environment import read_mailer
 
 
 def test_no_migration_is_pending(manage):
@@ -33,7 +35,7 @@ def test_only_the_hash_of_a_key_is_stored(manage):
 def test_an_sqlite_that_would_lose_data_is_refused(monkeypatch):
     monkeypatch.setattr(connection, "vendor", "sqlite")
     monkeypatch.setattr(connection, "get_database_version", lambda: (3, 34, 1))
-    with pytest.raises(SystemCheckError, match=r"SQLite 3\.35 or later .* this is 3\.34\.1"):
+    with pytest.raises(SystemCheckError, match=r"SQLite 3\.37 or later .* this is 3\.34\.1"):
         call_command("import_items", "items.csv", skip_checks=False)
 
 
@@ -54,3 +56,11 @@ def test_every_library_that_the_source_imports_is_required():
         if name in providers and not required & set(map(normalise, providers[name]))
     }
     assert "numpy" in imported and not missing
+
+
+def test_the_mail_address_configures_djangos_mailer(settings, monkeypatch):
+    monkeypatch.setenv("EMAIL_URL", "smtp+tls://club:p%40ss@mail.example:2525")
+    settings.MAILERS = {"default": read_mailer()}
+    mailer = mailers.default
+    given = (mailer.host, mailer.port, mailer.username, mailer.password, mailer.use_tls)
+    assert given == ("mail.example", 2525, "club", "p@ss", True)

@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import replace
+from itertools import batched
 
 from ratings.errors import InputError
 from ratings.importing.formats.sources import Source
@@ -13,7 +14,6 @@ from ratings.importing.pipeline import store_rating_rows, write_in_turns
 from ratings.importing.planning.endings import check_ending
 from ratings.importing.report import Report
 from ratings.models import Item, Rater, Scale, Upload, UploadRow
-from ratings.writing.bulk import batched
 from ratings.writing.catalogue import ItemRecord
 
 ROWS_AT_A_TIME = 150  # each may name several items
@@ -75,7 +75,7 @@ def import_history(source: Source, upload: Upload, report: Report) -> None:
     if matched and (lost := len(matched) - report.counts["ratings"].total):
         report.notes.append(f"Left out as their items were deleted meanwhile: {lost:,}.")
 
-    def keep(lines: list[int]) -> None:
+    def keep(lines: tuple[int, ...]) -> None:
         ids = {id_ for line in lines for id_ in (matches[line].item, *matches[line].candidates)}
         keys = Item.objects.keys_of(list(filter(None, ids)))
         rows = [_to_row(upload, n, entries[n], matches[n], keys, scale) for n in lines]

@@ -66,7 +66,7 @@ class RatingFile:
         yield from chain.from_iterable(rows)
         report.notes += [f"{note}: {count:,}." for note, count in notes.items()]
 
-    def _make_parser(self, values: "_ValueReader") -> Callable[[Cells], RatingRow]:
+    def _make_parser(self, values: _ValueReader) -> Callable[[Cells], RatingRow]:
         plan = self.plan
         user, item, rating, time, scale = map(
             plan.make_reader, ["user", "item", "rating", "timestamp", "scale"]

@@ -42,7 +42,7 @@ class Content:
     names: Names = field(default_factory=Names)
     sentences: Array | None = None  # (items, dimensions) unit vectors
 
-    def select(self, items: Array, item_count: int) -> "Content":
+    def select(self, items: Array, item_count: int) -> Content:
         """Keep some of the items, numbered by their places among them."""
         numbers = np.full(item_count, -1)
         numbers[items] = np.arange(len(items))

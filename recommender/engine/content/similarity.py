@@ -54,7 +54,7 @@ class Similarity:
         """Link items that are newer than the model to one another, and roughly to the rest."""
         vectors, vocabulary = vectorise(terms, self.shares, self.vocabulary)
         older, own = self.index.take(self.vocabulary.locate(vocabulary.keys)), build_index(vectors)
-        entries = map(np.append, older, (own.rows, own.columns, own.values))
+        entries = map(np.append, older, (own.rows, own.columns, own.values), strict=True)
         cosines = vectors.multiply(SparseRows.build(*entries))
         cosines = cosines.select((cosines.values >= MIN_COSINE) & (cosines.rows != cosines.columns))
         cosines = cosines.keep_largest(NEIGHBOURS)

@@ -36,7 +36,7 @@ class Names:
     series: Series = field(default_factory=Series)
     creators: SparseRows = field(default_factory=SparseRows)  # (items, creators)
 
-    def select(self, items: Array) -> "Names":
+    def select(self, items: Array) -> Names:
         return Names(self.series.select(items), SparseRows.build(*self.creators.take(items)))
 
 

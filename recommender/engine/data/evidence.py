@@ -67,7 +67,7 @@ def gather_evidence(history: History) -> Evidence:
         if len(others.items):
             others = others.select(pick_most_telling(others.items, others.kinds))
             others = others.select(~np.isin(others.items, np.append(items, history.dismissed)))
-            items, times, kinds = map(np.append, (items, times, kinds), others)
+            items, times, kinds = map(np.append, (items, times, kinds), others, strict=True)
             values = np.append(values, KIND_WEIGHTS[others.kinds])
             is_keen = np.append(is_keen, np.ones(len(others.items), bool))
     order = np.argsort(-times, kind="stable")[:MAX_ITEMS]  # the newest first, and NaN last

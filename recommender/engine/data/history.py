@@ -33,7 +33,7 @@ class Events(NamedTuple):
     times: Array = np.empty(0)
     kinds: Array = np.empty(0, np.int8)
 
-    def select(self, chosen: Array) -> "Events":
+    def select(self, chosen: Array) -> Events:
         return Events(self.items[chosen], self.times[chosen], self.kinds[chosen])
 
 
@@ -61,17 +61,17 @@ class History:
     def __len__(self) -> int:
         return len(self.items)
 
-    def select(self, chosen: Array | slice) -> "History":
+    def select(self, chosen: Array | slice) -> History:
         """Keep some of the ratings."""
         items, levels, times = self.items[chosen], self.levels[chosen], self.times[chosen]
         return replace(self, items=items, levels=levels, times=times)
 
-    def omit(self, item: int) -> "History":
+    def omit(self, item: int) -> History:
         """Leave out all that the person did with one item."""
         events = self.events.select(self.events.items != item)
         return replace(self.select(self.items != item), events=events)
 
-    def restrict(self, item_count: int) -> "History":
+    def restrict(self, item_count: int) -> History:
         """Keep the ratings of the items that a model of this size knows."""
         known = self.items < item_count
         return self if known.all() else self.select(known)

@@ -52,16 +52,16 @@ class RatingMatrix(EventLog):
         return np.where(np.isnan(self.times), np.int32(UNDATED), places)
 
     @cached_property
-    def strengths(self) -> "csr_array":
+    def strengths(self) -> csr_array:
         """The (users, items) matrix that networks are learned from."""
         return self.to_sparse(to_strengths(self.levels) * KIND_WEIGHTS[self.kinds])
 
     @cached_property
-    def by_item(self) -> "csr_array":
+    def by_item(self) -> csr_array:
         """The strengths with a row for each item."""
         return self.strengths.T.tocsr()
 
-    def to_sparse(self, values: Array) -> "csr_array":
+    def to_sparse(self, values: Array) -> csr_array:
         """Return a (users, items) matrix with these values, one for each rating."""
         shape = (self.user_count, self.item_count)
         return csr_array((values, self.items, self.starts.astype(np.int32)), shape=shape)

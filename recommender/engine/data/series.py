@@ -27,7 +27,7 @@ class Series:
     positions: Array = field(default_factory=lambda: np.empty(0))  # NaN unless it is a volume
     sets: SparseRows = field(default_factory=SparseRows)  # (items, positions) that boxed sets hold
 
-    def select(self, items: Array) -> "Series":
+    def select(self, items: Array) -> Series:
         if not len(self.groups):
             return self
         sets = SparseRows.build(*self.sets.take(items))

@@ -34,7 +34,7 @@ class DiscreteNetwork:
     def state_count(self) -> int:
         return self.tables.shape[-1]
 
-    def strip(self) -> "DiscreteNetwork":
+    def strip(self) -> DiscreteNetwork:
         return self
 
     def list_edges(self) -> tuple[Array, Array, Array]:
@@ -90,7 +90,7 @@ class DiscreteNetwork:
         layers = [np.flatnonzero(depths == depth) for depth in range(depths.max() + 1)]
         return [(layer, hosts[layer], slots[layer]) for layer in layers]
 
-    def to_pgmpy(self, names: list[str]) -> "DiscreteBayesianNetwork":
+    def to_pgmpy(self, names: list[str]) -> DiscreteBayesianNetwork:
         """Convert the network. Its states are s1, s2, … from the bottom of the scale to the top."""
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork

@@ -23,7 +23,7 @@ class Links:
     weights: Array  # (layers, rows, width)
 
     @classmethod
-    def allocate(cls, sources: Array, layers: int, width: int) -> "Links":
+    def allocate(cls, sources: Array, layers: int, width: int) -> Links:
         weights = np.zeros((layers, len(sources), width), np.float32)
         return cls(sources.astype(np.int32), np.zeros(weights.shape[1:], np.int32), weights)
 
@@ -44,7 +44,7 @@ class GaussianNetwork:
     def members(self) -> Array:
         return self.nodes[self.is_member]
 
-    def strip(self) -> "GaussianNetwork":
+    def strip(self) -> GaussianNetwork:
         """Drop the links, which are most of its size and serve only to build the scorer."""
         return replace(self, member_links=None, context_links=None)
 
@@ -66,7 +66,7 @@ class GaussianNetwork:
         diagonal = 1 / self.variances + add_up(parents, weights**2 / self.variances[children])
         return observed - pulls / diagonal
 
-    def to_pgmpy(self, names: list[str]) -> "LinearGaussianBayesianNetwork":
+    def to_pgmpy(self, names: list[str]) -> LinearGaussianBayesianNetwork:
         from pgmpy.factors.continuous import LinearGaussianCPD
         from pgmpy.models import LinearGaussianBayesianNetwork
 

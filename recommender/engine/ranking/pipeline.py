@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from recommender.engine.ranking.order import Cap, order_items
 from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
 from recommender.engine.ranking.sources import EXPLAINED, name_sources
-
-T = TypeVar("T")
 
 BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
 MIN_BATCH = 12  # people, since each batch reads all the model's tastes
@@ -79,7 +77,9 @@ def rank(
     return list(chain.from_iterable(map_batches(rank_batch, len(histories), catalogue)))
 
 
-def map_batches(function: Callable[[slice], T], people: int, catalogue: Catalogue) -> Iterator[T]:
+def map_batches[T](
+    function: Callable[[slice], T], people: int, catalogue: Catalogue
+) -> Iterator[T]:
     size = max(BATCH_SCORES // (len(catalogue) + 1), MIN_BATCH)
     return map_in_threads(function, slice_up(people, size))
 

@@ -81,10 +81,10 @@ class Examples:
         return cls.join(list(map_batches(gather_batch, len(trials), catalogue)))
 
     @classmethod
-    def join(cls, parts: Sequence["Examples"]) -> Self:
+    def join(cls, parts: Sequence[Examples]) -> Self:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def select(self, trials: Array) -> "Examples":
+    def select(self, trials: Array) -> Examples:
         return Examples(*(column[trials] for column in vars(self).values()))
 
     def fit(self, defaults: Weights) -> Weights:
@@ -115,7 +115,7 @@ class Examples:
         )
         return weights
 
-    def _keep_best(self, weights: Array, count: int) -> "Examples":
+    def _keep_best(self, weights: Array, count: int) -> Examples:
         totals = self.features @ weights.astype(np.float32) + self.offsets
         best = np.arange(len(totals))[:, None], np.argsort(-totals, axis=1)[:, :count]
         features, is_liked, offsets = self.features[best], self.is_liked[best], self.offsets[best]

@@ -79,7 +79,7 @@ class CalendarCut:
         self._users = _renumber(log, self._is_later)
 
     @classmethod
-    def find(cls, log: EventLog, share: float = 0.1) -> "CalendarCut | None":
+    def find(cls, log: EventLog, share: float = 0.1) -> CalendarCut | None:
         """Cut off a share of the ratings and purchases, and at most half of those with dates."""
         times = log.times[is_had(log.kinds)]
         dated = np.sort(times[~np.isnan(times)])

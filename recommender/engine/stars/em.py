@@ -25,7 +25,7 @@ class Side:
     moments: Array  # (rows, PAIRS): the upper triangle of E[v vᵀ]
 
     @classmethod
-    def start(cls, ratings: csr_array, features: Array, hidden: Array | None = None) -> "Side":
+    def start(cls, ratings: csr_array, features: Array, hidden: Array | None = None) -> Side:
         rows = ratings.shape[0]
         means = np.zeros((rows, SIZE), np.float32)
         means[:, 1] = 1
@@ -46,7 +46,7 @@ class Side:
     def squares(self) -> Array:
         return self.moments[:, PAIR.diagonal()]
 
-    def update(self, other: "Side", noise: float) -> float:
+    def update(self, other: Side, noise: float) -> float:
         """Infer each row given the other side, then refit the prior. Return the squared error."""
         error, covariance = infer_rows(
             self.ratings.indptr,

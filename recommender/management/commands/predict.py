@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from ratings.importing.report import Report
 from ratings.management.base import ReadingCommand, check_writable
 from ratings.models import Item, Rater
 from ratings.text import check_id
-from ratings.writing.bulk import batched
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.snapshot import current_snapshot
