@@ -1,28 +1,9 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.club import PASSWORD
-
-
-def audit(page):
-    expect(page.locator(".htmx-request")).to_have_count(0)
-    for region in page.locator(".live").all():  # which is dimmed while it loads
-        expect(region).to_have_css("opacity", "1")
-    violations = Axe().run(page).response["violations"]
-    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
-    assert [(v["id"], [node["html"][:200] for node in v["nodes"][:3]]) for v in serious] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
-
-
-def sign_up(page, name):
-    page.goto("/accounts/sign-up/")
-    page.get_by_label("Username").fill(name)
-    page.get_by_label("Password:", exact=True).fill(PASSWORD)
-    page.get_by_label("Password confirmation").fill(PASSWORD)
-    page.get_by_role("button", name="Sign up").click()
+from tests.e2e.steps import audit, sign_in_as_admin, sign_up
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
@@ -99,10 +80,7 @@ def test_everything_works_without_javascript(open_page):
 
 def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
     page = open_page()
-    page.goto("/admin/")
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(re.search(r"the password (\S+)", demo.log.read_text())[1])
-    page.get_by_role("button", name="Log in").click()
+    sign_in_as_admin(page, demo)
     page.goto("/admin/ratings/category/add/")
     page.get_by_label("Name").fill("Miyazaki")
     page.get_by_role("button", name="Save", exact=True).click()
@@ -128,22 +106,6 @@ def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
     page.get_by_role("button", name="Infer").click()
     expect(page.locator("#what-if table")).to_contain_text("Princess Mononoke")
     audit(page)
-
-
-def test_a_person_brings_their_history(open_page, write):
-    page = open_page()
-    sign_up(page, "collector")
-    page.get_by_role("link", name="bring your history").click()
-    audit(page)
-    rows = "2020-01-02,The Matrix,1999,https://boxd.it/a,5\n2020-01-02,Unheard Of,2001,,3\n"
-    page.get_by_label("Your export").set_input_files(
-        write(f"Date,Name,Year,Letterboxd URI,Rating\n{rows}")
-    )
-    page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("listitem").filter(has_text="Unheard Of")).to_contain_text("No match")
-    audit(page)
-    page.get_by_role("link", name="See my picks").click()
-    expect(page.locator(".card").first).to_contain_text("Because you rated The Matrix")
 
 
 def test_the_api_docs_work_offline(open_page):

@@ -98,9 +98,9 @@ def _judge(entry: Entry, item: Candidate) -> Fit:
     """Compare a row with an item of its title: a book mainly by author, a film by year."""
     is_book = entry.medium == "book"
     common = item.catalogues & {_parse_alias(alias)[0] for alias in entry.aliases}
-    volumes = {titles.find_volume(entry.title), titles.find_volume(item.title)}
+    is_other_volume = titles.are_other_volumes(entry.title, item.title)
     other_medium = FILM_CATALOGUES if is_book else BOOK_CATALOGUES
-    if item.catalogues & other_medium or "imdb" in common or len(volumes - {""}) > 1:
+    if item.catalogues & other_medium or "imdb" in common or is_other_volume:
         return Fit.NO  # a work has one IMDb id, and the item's did not match
     gap, creator = _compare(entry, item)
     year = None if gap is None else gap == 0
@@ -108,9 +108,9 @@ def _judge(entry: Entry, item: Candidate) -> Fit:
     if clues and not clues[0]:
         # Sources often differ by a year, and spell foreign names differently.
         return Fit.DOUBTFUL if gap in (0, 1) else Fit.NO
-    is_partial = len(volumes) > 1 and any(map(titles.is_part_or_set, [entry.title, item.title]))
+    may_differ = titles.may_be_other_books(entry.title, item.title)
     may_be_namesake = entry.medium not in ("book", "film") or "letterboxd" in common
-    if not clues or creator is False or is_partial or may_be_namesake:
+    if not clues or creator is False or may_differ or may_be_namesake:
         return Fit.DOUBTFUL
     return Fit.BEST if clues == [True, True] else Fit.GOOD
 

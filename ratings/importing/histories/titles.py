@@ -6,7 +6,9 @@ from ratings.text import fold
 
 _YEAR = re.compile(r"\s*\((\d{4})\)\s*$")
 _BRACKETS = re.compile(r"\s\((?:a\.k\.a\. )?([^()]+)\)(?=\s*(?:\(|$))")
-_ARTICLE_LAST = re.compile(r"^(.+), (the|an?|l[ae]s?|l'|il|el|los|d(?:er|ie|as)|une?)(:.*)?$", re.I)
+_ARTICLE_LAST = re.compile(
+    r"^(.+), (the|an?|l[aeo]s?|l'|il?|el|gli|het|d(?:e[nrt]?|ie|as)|une?)(:.*)?$", re.I
+)
 _NUMERALS = {
     word: str(number)
     for words in (
@@ -20,6 +22,9 @@ _VOLUME = re.compile(
     rf"(\d[\d.]*(?:[-–]\d+)?|(?:[ivxl]+|{'|'.join(_NUMERALS)})\b)",
     re.I,
 )
+_PART = re.compile(r"\bpart\b", re.I)
+_SERIES = re.compile(r"\(([^()#]+)#")
+_RETELLING = re.compile(r"graphic novel|manga|comic|abridged|retold|readers?, level", re.I)
 _BEFORE_SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|, or,?\s")
 _ARTICLE = re.compile(r"^(the|an?)\s", re.I)
 _GENRE = re.compile(r"an? (\w+ ){0,2}(novel|memoir|biography|thriller|mystery|story)|stories|poems")
@@ -55,17 +60,24 @@ def has_plain_subtitle(title: str) -> bool:
     return len(subtitles) == 1 and bool(_GENRE.fullmatch(fold(subtitles[0])))
 
 
-def find_volume(title: str) -> str:
-    """Return the number in a title such as "Saga (Saga, #2)" or "Saga (Volume II)", or ""."""
-    match = _VOLUME.search(" ".join(_BRACKETS.findall(title))) or _VOLUME.search(title)
-    return _NUMERALS.get(match[1].lower(), match[1].lower().rstrip(".")) if match else ""
+def are_other_volumes(one: str, other: str) -> bool:
+    """Whether two titles have different numbers, as "(Saga, #2)" and "(Saga, Volume III)" do."""
+    numbers = zip(_list_numbers(one), _list_numbers(other), strict=False)
+    return any(ours != theirs for ours, theirs in numbers)
 
 
-def is_part_or_set(title: str) -> bool:
-    """Whether a number makes this less or more than the work, unlike a place in a series."""
-    is_set = bool(re.search("[-–]", find_volume(title)))
-    in_brackets = any(map(_VOLUME.match, _BRACKETS.findall(title)))
-    return is_set or in_brackets or bool(_VOLUME.search(_BRACKETS.sub("", title)))
+def may_be_other_books(one: str, other: str) -> bool:
+    """Whether just one title is a part, a set or a retelling, or they name different series."""
+    counts = {len(_list_numbers(title)) for title in (one, other)}
+    if len(counts) > 1 and (_is_part_or_set(one) or _is_part_or_set(other)):
+        return True
+    if bool(_RETELLING.search(one)) != bool(_RETELLING.search(other)):
+        return True
+    ours, theirs = (
+        list_parts(match[1].strip(", ")) if (match := _SERIES.search(title)) else []
+        for title in (one, other)
+    )
+    return bool(ours and theirs) and ours[0] not in theirs[0] and theirs[0] not in ours[0]
 
 
 def is_same_person(one: str, other: str) -> bool:
@@ -93,3 +105,17 @@ def _to_key(title: str) -> str:
     """Punctuation does not count, but C, C++ and C# differ."""
     title = re.sub(r"(?<=\w)#", "sharp", re.sub(r"(?<=[\w+])\+", "plus", title))
     return fold(_put_article_first(title).replace("&", " and ")).replace(" ", "")
+
+
+def _list_numbers(title: str) -> list[str]:
+    numbers = (number.lower().rstrip(".") for number in _VOLUME.findall(title))
+    return [_NUMERALS.get(number, number) for number in numbers]
+
+
+def _is_part_or_set(title: str) -> bool:
+    """Whether a number makes this less or more than the work, unlike a place in a series."""
+    return bool(
+        re.search("[-–]", "".join(_list_numbers(title)))
+        or any(_VOLUME.match(text) or _PART.search(text) for text in _BRACKETS.findall(title))
+        or _VOLUME.search(_BRACKETS.sub("", title))
+    )
