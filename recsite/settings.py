@@ -144,7 +144,8 @@ SECURE_HSTS_SECONDS = 180 * 24 * 3600 if is_secure else 0
 if PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 # HSTS for subdomains, and preloading, would bind hosts that are not this site's to decide for.
-SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+# A site need not send mail.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", "mail.W001"]
 if DEMO:  # browsers share cookies between ports, and the demo may run beside the real site
     SESSION_COOKIE_NAME = "demo_sessionid"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20  # of a request, files apart

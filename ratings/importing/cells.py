@@ -22,6 +22,8 @@ _PLAIN_AMOUNT = re.compile(
     r"( ?[$€£¥₹]| (USD|EUR|GBP|CAD|AUD|CHF|JPY|INR|SEK|NOK|DKK|PLN))?",
     re.ASCII,
 )
+_QUOTED = "'[^']*'|\"[^\"]*\""
+_NUMPY_LIST = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\]")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", r"\n", "nan", "nat", "<na>"}
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "x"], True)
 _TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", ""], False)
@@ -84,8 +86,10 @@ def read_list(text: str, separator: str = "|") -> list[str]:
 
 
 def parse_list(text: str) -> list[str] | None:
-    """Return the names in a list that is written as JSON or Python would, or else None."""
+    """Return the names in a list that is written as JSON, Python or NumPy would, or else None."""
     text = text.strip()
+    if _NUMPY_LIST.fullmatch(text):
+        return [quoted[1:-1] for quoted in re.findall(_QUOTED, text)]
     if text[:1] + text[-1:] not in ("[]", "''"):
         return None
     for parse in (json.loads, ast.literal_eval):

@@ -46,7 +46,9 @@ def import_items(source: Source, report: Report, refresh: Refresh = Refresh()) -
     items = read_items(report.add_plan(make_plan(source, Kind.ITEMS)), report)
     records: Iterable[ItemRecord] = items.records
     missing = []
-    if refresh.hide_missing or refresh.hide_most:
+    if (refresh.hide_missing or refresh.hide_most) and "" in items.ids:
+        report.notes.append("Nothing was hidden, since a rejected row could mean any item.")
+    elif refresh.hide_missing or refresh.hide_most:
         missing = _list_missing(items.ids, refresh.hide_most)
         records = ({"hidden": False} | record for record in records)
         report.notes.append(f"Hidden because the file lacks them: {len(missing):,}.")

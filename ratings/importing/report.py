@@ -111,8 +111,12 @@ class Report:
             if own := [rejection for rejection in self.rejections if rejection.file == name]:
                 labels = {use.position: use.column.label for use in plan.uses}
                 header = plan.table.header or [labels.get(n, "") for n in range(plan.table.width)]
-                rows.append([PROBLEM_HEADER, *(text.replace("\0", "") for text in header)])
-                rows += [[f"line {line}: {cause}", *cells] for _, line, cause, cells in own]
+                scale = {"rating_scale": plan.scale} if plan.scale else {}
+                rows.append([PROBLEM_HEADER, *scale, *(text.replace("\0", "") for text in header)])
+                rows += [
+                    [f"line {line}: {cause}", *scale.values(), *cells]
+                    for _, line, cause, cells in own
+                ]
         return rows
 
     def _reject(self, plan: Plan, cause: str, cells: Cells) -> None:

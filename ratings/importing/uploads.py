@@ -34,6 +34,7 @@ PARTLY_STORED = "Part of the file is stored. If the import stops here, upload th
 
 _OPTION = r"--(skip-invalid|scale|unrated|date-order|encoding|sheet|hide-most|replace-categories)"
 _FORM_WORDS = {
+    r"all likes, say --column rating=\S+": "all likes, say --column rating=",
     r"\b(say|give|pass) --column": "choose --column",
     r"\bsay --": "set --",
     r"Name it with --column": "Choose --column",

@@ -45,6 +45,9 @@ def ask(manage, write):
         ("verdict", ["★★", "★★★★½"]),
         ("mark", ["2/5"]),
         ("letter", ["A", "F"]),
+        ("price,recommended", ["9.99,True", "9.99,False"]),
+        ("quantity,mood", ["1,good", "1,bad"]),
+        ("status", ["read", "to-read"]),
     ],
 )
 def test_opinions_under_an_unknown_header_do_not_become_likes(ask, header, values):
@@ -78,8 +81,35 @@ def test_other_columns_are_no_cause_for_doubt(manage, write, header, values):
     assert set(list_values()) == {None}
 
 
-def test_views_under_an_unknown_header_do_not_become_purchases(ask):
-    assert "--column type=3" in ask(tabulate("user,item,did\n", ["view", "view", "buy"]))
+@pytest.mark.parametrize(
+    ("header", "values"), [("did", ["view", "buy"]), ("did", ["buy", "refund"]), ("action", "ab")]
+)
+def test_other_events_under_an_unknown_header_do_not_become_purchases(ask, header, values):
+    assert "--column type=3" in ask(tabulate(f"user,item,{header}\n", values))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "user,item,score,rating\nu,a,1,\n",
+        "user,item,shelf,rating\nu,a,to-read,\n",
+        '[{"user": "u", "item": "a", "opinion": {"rating": 1}}]',
+    ],
+)
+def test_a_blank_rating_is_no_like_beside_a_column_that_denies_it(ask, content):
+    assert "hold ratings?" in ask(content)
+
+
+def test_the_question_names_every_doubtful_column(ask):
+    assert "asked of 'is_recommended'" in ask("user,item,helpful,is_recommended\nu,a,3,false\n")
+
+
+def test_rejected_rows_keep_their_scale(manage, write, tmp_path):
+    store_ratings([("first", "a", 3, None)])
+    options = ["--scale=1:9", "--skip-invalid", "--rejected", tmp_path / "bad.csv"]
+    manage("import_ratings", write("user,item,rating\nu,b,9\nu,c,5x\n"), *options)
+    manage("import_ratings", write((tmp_path / "bad.csv").read_text().replace('"5x"', "5")))
+    assert list_values() == [3, 5, 3]
 
 
 @pytest.mark.parametrize("header", ["", "user,item,rating\n"])
@@ -103,6 +133,10 @@ def test_ones_are_likes_on_a_site_with_thumbs(manage, write):
 def test_a_zero_is_offered_both_readings(ask):
     question = ask(tabulate("user,item,rating\n", [0, 8, 4]))
     assert "--scale 0:10." in question and "--scale 1:10 --unrated 0." in question
+
+
+def test_minus_one_is_offered_as_unrated(ask):
+    assert "--scale 1:10 --unrated -1." in ask(tabulate("user,item,rating\n", [-1, 8, 4]))
 
 
 def test_an_unrated_value_is_a_purchase(manage, write):
@@ -185,8 +219,14 @@ def test_a_cut_time_is_a_bad_row_even_before_a_line_break(manage, write):
         manage("import_ratings", write("u,a,4,970000000\nu,b,4,104000000\n"))
 
 
-def test_a_cut_id_is_noticed_among_ids_of_one_length(ask):
-    assert "cut off" in ask("user,item\n" + "".join(f"u,{n}\n" for n in range(100, 130)) + "u,13")
+@pytest.mark.parametrize("prefix", ["", "B00A"])
+def test_a_cut_id_is_noticed_among_ids_of_one_length(ask, prefix):
+    rows = "".join(f"u,{prefix}{n}\n" for n in range(100, 130))
+    assert "cut off" in ask(f"user,item\n{rows}"[:-2])
+
+
+def test_a_rating_that_is_cut_at_its_point_is_noticed(ask):
+    assert "cut off" in ask("user,item,rating\nu,a,4.5\nu,b,4.")
 
 
 @pytest.mark.parametrize("seed", range(10))

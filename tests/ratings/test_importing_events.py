@@ -85,7 +85,7 @@ def test_prices_as_people_write_them(manage, write, text, price):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("u,tea,remove_from_cart,,,", "the type 'remove_from_cart' is none of view, save"),
+        ("u,tea,share,,,", "the type 'share' is none of view, save"),
         ("u,tea,view,,-1,", "a view cannot have the quantity -1"),
         ("u,tea,,,many,", "the quantity 'many' is not a number; to ignore that column"),
         ('u,tea,,,,"1,299"', "could mark thousands or decimals"),
@@ -143,3 +143,27 @@ def test_exported_events_are_read_back_without_loss(manage, tmp_path):
     Event.objects.all().delete()
     manage("import_ratings", tmp_path / "events.csv")
     assert (stored_events(), stored()) == before
+
+
+def test_a_removal_from_a_cart_is_left_out(manage, write):
+    manage("import_ratings", write("user,item,type\nu,tea,remove_from_cart\nu,pot,view\n"))
+    assert [row.item for row in stored_events()] == ["pot"]
+
+
+def test_an_address_names_the_customer_rather_than_the_order(manage, write):
+    manage("import_ratings", write("order_id,email,sku\n1,a@example.com,tea\n"))
+    assert stored_events() == [EventRow("a@example.com", "tea", "purchase", order="1")]
+
+
+@pytest.mark.parametrize(
+    ("header", "undone", "kept"),
+    [
+        ("status", "Cancelled by customer", "complete"),
+        ("qty,returned", "1,yes", "1,no"),
+        ("qty,Return_Status", "1,Returned", "1,Not Returned"),
+        ("qty,order_status,payment_status", "1,done,refunded", "1,done,partially_refunded"),
+    ],
+)
+def test_a_cancelled_or_returned_line_is_no_like(manage, write, header, undone, kept):
+    manage("import_ratings", write(f"user,item,{header}\nu,tea,{undone}\nu,pot,{kept}\n"))
+    assert stored() == {("u", "pot", None, None)}

@@ -208,3 +208,14 @@ def test_the_list_in_a_lone_item_is_not_taken_for_the_rows(bring, indent):
     item = {"genres": [{"id": 18, "name": "Drama"}], "id": 1, "title": "Up"}
     bring(to_json(item, indent=indent), command="import_items")
     assert describe("1") == ("Up", ["Drama"])
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(bring):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["user", "item", "rating"], "ua", "ub", "uc"], start=1):
+            sheet.write_row(row, 1, list(cells))
+        sheet.merge_range(2, 3, 3, 3, 2)
+    bring(file.getvalue())
+    assert {row[1:3] for row in stored()} == {("a", 2), ("b", 2), ("c", None)}

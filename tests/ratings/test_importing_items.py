@@ -158,6 +158,8 @@ def test_an_item_cannot_link_to_a_script(manage, write):
         ("categories", ["Drama; Romance", "Drama"], ["Drama", "Romance"]),
         ("categories", ["Drama, Romance", "Action, Drama"], ["Drama", "Romance"]),
         ("categories", ["Food, Drink & Tobacco", "Toys"], ["Food, Drink & Tobacco"]),
+        ("genres", ["['Action' 'Film noir']"], ["Action", "Film noir"]),
+        ("genres", ['{Action,""Film noir""}'], ["Action", "Film noir"]),
         ("genres", ["Rock, Paper", "Rock|Pop"], ["Rock, Paper"]),
         ("genres", ["['Drama', 'Sword, Sandal']"], ["Drama", "Sword, Sandal"]),
         ("genres", ['[{""id"": 18, ""name"": ""Drama""}]'], ["Drama"]),
@@ -193,3 +195,21 @@ def test_an_isbn_adds_to_the_aliases_that_an_item_has(manage, write):
     manage("import_items", write("item,aliases\n1,goodreads:5\n"))
     manage("import_items", write("item,isbn\n1,0-306-40615-2\n"))
     assert set(map(str, Item.objects.get().aliases.all())) == {"goodreads:5", "isbn:0306406152"}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "ID,Type,Name,Published,Genres",
+        "id,handle,title,x,category",
+        "id,link,title,availability,category",
+    ],
+)
+def test_a_plain_catalogue_is_not_taken_for_a_shops_export(manage, write, header):
+    manage("import_items", write(f"{header}\n1,https://x.example,Dune,1965,SF\n"))
+    assert describe("1") == ("Dune", ["SF"]) and not Item.objects.get().hidden
+
+
+def test_quotes_may_be_escaped_with_a_backslash(manage, write):
+    manage("import_items", write('"id";"title"\n"1";"The \\"X\\" Men"\n'))
+    assert describe("1") == ('The "X" Men', [])

@@ -111,3 +111,8 @@ def test_a_rejected_row_or_a_dry_run_hides_nothing(refresh, option):
     last = "c,perhaps\n" if option == "--skip-invalid" else ""
     refresh(f"item,hidden\na,\nb,\n{last}", "--hide-missing", option)
     assert list_hidden() == []
+
+
+def test_a_rejected_row_whose_id_is_unclear_spares_every_item(refresh):
+    refresh("title,item\nAlien,a\nBrazil,b\nCarrie, 1976,c\n", "--hide-missing", "--skip-invalid")
+    assert list_hidden() == []

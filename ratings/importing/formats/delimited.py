@@ -66,6 +66,8 @@ class DelimitedText(Sheet):
         if self.separator == "::":
             yield from self._split_plainly(lines, start)
             return
+        if self._head[0].startswith('"'):
+            lines = map(self._double_escaped_quotes, lines)
         if is_spaced := self.separator == " ":
             lines = (f"{line.strip()}\n" for line in lines)
         reader = csv.reader(
@@ -96,6 +98,13 @@ class DelimitedText(Sheet):
             if '"' in line and not is_malformed:
                 is_malformed = not self._split_one(line)
         return is_malformed
+
+    def _double_escaped_quotes(self, line: str) -> str:
+        """MySQL quotes every cell, and puts a backslash before a quote inside one."""
+        if '\\"' in line and not self._split_one(line):
+            doubled = line.replace('\\"', '""')
+            return doubled if self._split_one(doubled) else line
+        return line
 
     def _split_one(self, line: str) -> Cells:
         with suppress(csv.Error):

@@ -18,6 +18,7 @@ from ratings.importing.formats.sources import Source
 Objects = Iterator[tuple[int, Any]]
 
 MAX_DEPTH = 100
+_TELLING = ("id", "name", "rating", "stars", "score")  # an inner object's fields that are columns
 _ID_KEY = re.compile(r"id|sku|isbn|(parent_)?asin|(item|product|movie|book)(_?id)?", re.IGNORECASE)
 _NOT_JSON = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
@@ -60,8 +61,9 @@ class _Objects(Sheet):
                 raise InputError(f"{self.source.name}, {self.unit} {number} is not an object.")
             # {"user": {"id": 7}} has the column "user.id".
             for name in [name for name, value in fields.items() if isinstance(value, dict)]:
-                if "id" in fields[name] and name != "attributes":
-                    fields[f"{name}.id"] = fields.pop(name)["id"]
+                if name != "attributes" and (keys := [k for k in _TELLING if k in fields[name]]):
+                    inner = fields.pop(name)
+                    fields |= {f"{name}.{key}": inner[key] for key in keys}
             yield number, fields
 
 
@@ -102,7 +104,7 @@ class JsonDocument(_Objects):
     def _find_list(self) -> str:
         """Return the path to the objects of the document's one list of them."""
         paths: dict[str, str] = {}
-        previous = ""
+        previous, has_fields = "", False
         for path, event, _ in self._parse():
             if event in ("string", "number") and _ID_KEY.fullmatch(path):
                 return ""  # a row itself, whose lists are only its cells
@@ -111,10 +113,16 @@ class JsonDocument(_Objects):
                     return path
                 if not path.startswith(tuple(f"{outer}." for outer in paths)):
                     paths[path] = path.removesuffix(".item")
+            has_fields |= event in ("string", "number") and "." not in path and path != "item"
             previous = event
+        if has_fields and not paths:
+            return ""
         chosen = [path for path, name in paths.items() if self.source.sheet in (None, name)]
         if not paths:
-            raise InputError(f'{self.source.name} holds no list of objects, as in [{{"item": 7}}].')
+            raise InputError(
+                f'{self.source.name} holds no list of objects, as in [{{"item": 7}}]. '
+                'In pandas, save it with orient="records".'
+            )
         if len(chosen) != 1:
             raise InputError(
                 f"{self.source.name} has the lists {', '.join([*paths.values()][:20])}. "
@@ -131,6 +139,8 @@ class XmlFeed(_Objects):
 
     def _read_entries(self) -> Iterator[Element]:
         with self.source.open() as file:
+            start = file.read(1000)
+            file.seek(len(start) - len(start.lstrip()))  # shops often send a blank line first
             try:
                 for _, element in ElementTree.iterparse(file):
                     self.source.check_size(file.tell())

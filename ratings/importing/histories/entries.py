@@ -30,7 +30,7 @@ class Entry:
     year: int | None
     creator: str
     aliases: list[str]
-    medium: str  # "book" or "film", or IMDb's "series", "episode" or "game"
+    medium: str  # "book" or "film", or IMDb's "series", "episode", "game" or "short"
     value: float | None = None
     timestamp: float | None = None
     original_title: str = ""
@@ -94,5 +94,10 @@ def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
 
 def _read_medium(title_type: str) -> str:
     """IMDb has written "TV Episode" and "tvEpisode", and translates it."""
-    patterns = {"episode": "[eé]pisod|folge", "series": "s[eé]rie", "game": "game"}
+    patterns = {
+        "episode": "[eé]pisod|folge",
+        "series": "s[eé]rie",
+        "game": "game",
+        "short": "short|music",
+    }
     return next((name for name, text in patterns.items() if re.search(text, title_type, re.I)), "")

@@ -107,7 +107,8 @@ def _judge(entry: Entry, item: Candidate) -> Fit:
     clues = [clue for clue in ((creator, year) if is_book else (year, creator)) if clue is not None]
     if clues and not clues[0]:
         # Sources often differ by a year, and spell foreign names differently.
-        return Fit.DOUBTFUL if gap in (0, 1) else Fit.NO
+        is_near = gap in (0, 1) or (is_book and titles.are_spelt_alike(entry.creator, item.creator))
+        return Fit.DOUBTFUL if is_near else Fit.NO
     may_differ = titles.may_be_other_books(entry.title, item.title)
     may_be_namesake = entry.medium not in ("book", "film") or "letterboxd" in common
     if not clues or creator is False or may_differ or may_be_namesake:

@@ -1,6 +1,7 @@
 """When two spellings name the same work, or the same person."""
 
 import re
+from difflib import get_close_matches
 
 from ratings.text import fold
 
@@ -95,6 +96,12 @@ def is_same_person(one: str, other: str) -> bool:
         or not theirs
         or any(first.startswith(n) or n.startswith(first) for n in theirs)
     )
+
+
+def are_spelt_alike(one: str, other: str) -> bool:
+    """Whether one name's last word is nearly in the other, as "Dostoevsky" and "Dostoyevsky"."""
+    surname = fold(one.partition(",")[0]).rpartition(" ")[2]
+    return bool(get_close_matches(surname, fold(other).split(), cutoff=0.8))
 
 
 def _put_article_first(title: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from django.utils.text import camel_case_to_spaces
 
 from ratings.errors import InputError
-from ratings.importing.cells import is_number
+from ratings.importing.cells import is_missing, is_number
 from ratings.importing.planning.layouts import Kind, list_known, simplify
 from ratings.importing.planning.plans import Plan
 from ratings.importing.planning.tables import PROBLEM_HEADER
@@ -22,11 +22,16 @@ _COMMANDS = {
     Kind.HISTORY: "one person's history: they can upload it under My ratings",
 }
 _RATING_HEADER = re.compile(
-    r"(?<![a-z])(rating|star|score|grade|vote|feedback|liked?|bewertung)s?(?![a-z])"
+    r"(?<![a-z])(rating|star|score|grade|voted?|feedback|liked?|bewertung|opinion|satisfaction"
+    r"|sentiment|recommend(ed)?|label)s?(?![a-z])"
 )
 _ID_HEADER = re.compile(r"(?<![a-z])(id|no|nr|number|code|index|unnamed)(?![a-z])|^#$")
 _MARK = re.compile(r"[★☆⭐*]+½?|[\d.,]+ ?(/ ?\d+|%|stars?|(out )?of \d+.*)")
-_DISLIKE = re.compile(r"no?|false|(thumbs.?)?down|dislike.?|bad|poor|hated?|negative|[def][-+]?|👎")
+_NO = re.compile(r"no?|false|[def][-+]?")
+_NOT_A_LIKE = re.compile(
+    r"(thumbs.?)?down|dislike.?|(very )?(bad|poor|dissatisfied)|hated?|negative|terrible|awful|👎"
+    r"|skip(ped)?|not.interested|dropped|((want|plan).)?to.(read|watch)"
+)
 _NESTED = re.compile(r"""\[(["'{]|\d+,)|\{["']""")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d+")
 
@@ -61,30 +66,46 @@ def require_columns(plan: Plan, *meanings: str) -> None:
 
 
 def ask_if_ratings_are_unread(plan: Plan, is_shop: bool) -> None:
-    """With no rating column, every row is a like. So ask about a column that may deny it."""
-    if plan.find("rating") or plan.is_settled("rating"):
+    """A row with no rating is a like. So ask about any other column that may deny it."""
+    if plan.is_settled("rating"):
         return
-    for position, values in sample_unused(plan).items():
-        header = camel_case_to_spaces(plan.table.name_column(position)).replace("_", " ")
-        is_named_so = _RATING_HEADER.search(header)
-        if values and (
-            is_named_so or (not _ID_HEADER.search(header) and _may_be_opinions(values, is_shop))
-        ):
-            option = _name_in_option(plan, position)
-            raise DoubtError(
-                f"Does the column {plan.table.name_column(position)!r} hold ratings? It has "
-                f"{_quote(values)}. If so, say --column rating={option}. If every row is a "
-                "purchase or a like, say --column rating= instead.",
-                position,
-            )
+    samples, has_ratings = sample_unused(plan), bool(plan.find("rating"))
+    if has_ratings and samples:
+        read = plan.make_reader("rating")
+        rows = [cells for cells in plan.table.read_first() if is_missing(read(cells))]
+        samples = {n: [row[n].strip() for row in rows if not is_missing(row[n])] for n in samples}
+    doubted = [
+        position
+        for position, values in samples.items()
+        if _may_be_opinions(plan.table.name_column(position), values, is_shop or has_ratings)
+    ]
+    if not doubted:
+        return
+    first, names = doubted[0], [repr(plan.table.name_column(n)) for n in doubted]
+    others = f" The same may be asked of {', '.join(names[1:20])}." if names[1:] else ""
+    ending = "If every row is a purchase or a like, say --column rating= instead."
+    if has_ratings:
+        present = _name_in_option(plan, plan.find("rating")[0].position)
+        ending = f"If rows with no rating are all likes, say --column rating={present} instead."
+    raise DoubtError(
+        f"Does the column {names[0]} hold ratings? It has {_quote(samples[first])}. If so, say "
+        f"--column rating={_name_in_option(plan, first)}.{others} {ending}",
+        first,
+    )
 
 
 def sample_unused(plan: Plan) -> dict[int, list[str]]:
-    """Return values of the columns whose meaning neither the user nor a known export has given."""
+    """Return values of the columns whose meaning neither the user nor a known export has given.
+
+    A status counts among them, since only a few of its values have a meaning.
+    """
     if plan.layout.name and not plan.layout.usual:
         return {}
+    statuses = [u.position for u in plan.find("cancelled") if "status" in u.column.header]
     is_index = plan.table.header[:1] in ([""], [PROBLEM_HEADER])
-    positions = [n for n in plan.unused if n not in plan.chosen and not (n == 0 and is_index)]
+    positions = [
+        n for n in [*plan.unused, *statuses] if n not in plan.chosen and not (n == 0 and is_index)
+    ]
     return dict(zip(positions, plan.table.sample(positions), strict=True))
 
 
@@ -112,6 +133,9 @@ def ask_if_scale_is_another(
 
 def ask_if_items_are_ratings(plan: Plan) -> None:
     """With no header, the columns user, item and rating would pass for item, title and category."""
+    has_only_ids = [use.column.means for use in plan.uses] == ["item"] and not plan.chosen
+    if has_only_ids and min(plan.locate("user|user id"), plan.locate("rating")) >= 0:
+        raise DoubtError(f"{plan.source.name} holds {_COMMANDS[Kind.RATINGS]}.")
     if plan.table.has_header or plan.chosen or not 2 <= plan.table.width <= 4:
         return
     rows = {(cells[0], cells[1].strip()) for cells in plan.table.read_first() if cells[1].strip()}
@@ -128,11 +152,14 @@ def ask_if_items_are_ratings(plan: Plan) -> None:
 def _ask_for_scale(plan: Plan, finding: str, values: list[float], scale: Scale) -> str:
     position = plan.find("rating")[0].position
     option = _name_in_option(plan, position)
-    low, high = min(*values, scale.minimum), max(*values, scale.maximum)
-    high = 10 if 5 < high < 10 else high
+    low, high = min(*values, scale.minimum), _round_up(max(*values, scale.maximum))
     readings = [f"If they are ratings from {low:g} to {high:g}, say --scale {low:g}:{high:g}."]
-    if low == 0 and 0 in values:
-        readings += [f"If 0 means “had it, not rated”, say --scale 1:{high:g} --unrated 0."]
+    for mark in {min(values), max(values)} & {-1, 0, 99}:
+        rest = [value for value in values if value != mark]
+        ends = f"{min([*rest, 1]):g}:{_round_up(max([*rest, scale.maximum])):g}"
+        readings += [
+            f"If {mark:g} means “had it, not rated”, say --scale {ends} --unrated {mark:g}."
+        ]
     if low >= 0 and all(value.is_integer() for value in values):
         meaning = "timestamp" if min(values) > 1e8 else "quantity"
         what = "times" if meaning == "timestamp" else "counts or marks of purchases"
@@ -144,6 +171,10 @@ def _ask_for_scale(plan: Plan, finding: str, values: list[float], scale: Scale) 
     column = f"the column {column!r}" if plan.table.has_header else column
     lines = [f"Nothing was stored: {column} in {plan.source.name} {finding}.", *readings]
     return "\n".join(lines)
+
+
+def _round_up(highest: float) -> float:
+    return 10 if 5 < highest < 10 else highest
 
 
 def _explain_missing(plan: Plan, missing: list[str]) -> str:
@@ -182,16 +213,22 @@ def _refuse_damaged_ids(plan: Plan, position: int) -> None:
         )
 
 
-def _may_be_opinions(values: list[str], is_shop: bool) -> bool:
-    """An order has many other numbers, so there only those that look like stars count."""
+def _may_be_opinions(name: str, values: list[str], is_wide: bool) -> bool:
+    """Orders and reviews have many other numbers and flags, so those count only if like stars."""
+    header = camel_case_to_spaces(name).replace("_", " ")
+    if values and _RATING_HEADER.search(header):
+        return True
+    if _ID_HEADER.search(header):
+        return False
     numbers = [float(value.replace(",", ".")) for value in values if is_number(value)]
     if 2 * len(numbers) > len(values):
-        if is_shop:
+        if is_wide:
             return len(set(numbers)) > 1 and all(-1 <= n <= 10 and n % 0.5 == 0 for n in numbers)
         return sorted(map(abs, numbers))[len(numbers) // 2] <= 100
     words = {value.lower() for value in values}
-    has_dislikes = len(words) <= 15 and any(map(_DISLIKE.fullmatch, words))
-    return any(map(_MARK.fullmatch, words)) or (has_dislikes and not is_shop)
+    patterns = [_NOT_A_LIKE] if is_wide else [_NOT_A_LIKE, _NO]
+    has_dislikes = len(words) <= 15 and any(p.fullmatch(word) for p in patterns for word in words)
+    return has_dislikes or any(map(_MARK.fullmatch, words))
 
 
 def _name_in_option(plan: Plan, position: int) -> str:

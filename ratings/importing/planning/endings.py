@@ -1,12 +1,14 @@
 """Notice a file that was cut off in its last row."""
 
 import re
+from collections import Counter
 
 from ratings.errors import InputError
 from ratings.importing.formats.sheets import ABSENT, Cells
 from ratings.importing.planning.plans import Plan
 
 MIN_ROWS = 20  # before a short last cell in an ordinary column is surprising
+_NEVER_BLANK = {"user", "item", "rating", "type", "title"}
 
 
 def check_ending(plan: Plan, line: int, last: Cells) -> None:
@@ -28,14 +30,16 @@ def _is_cut(plan: Plan, line: int, last: Cells) -> bool:
     if last[position] is ABSENT:
         return not any(cell is ABSENT for cell in others)
     meanings = {use.column.means for use in plan.uses if use.position == position}
-    shape, longer = _to_shape(last[position]), 0
-    for other in map(_to_shape, others):
-        if other == shape:
+    text, shape, longer, lengths = last[position], _to_shape(last[position]), 0, Counter[int]()
+    for other in others:
+        if (other_shape := _to_shape(other)) == shape and len(other) <= len(text):
             return False
-        longer += other.startswith(shape)
-    if "timestamp" in meanings or (not shape and meanings & {"user", "item", "rating", "type"}):
+        longer += other_shape != shape and other_shape.startswith(shape)
+        lengths[len(other)] += 1
+    if "timestamp" in meanings or (not shape and meanings & _NEVER_BLANK) or shape.endswith("0."):
         return longer > 0
-    return longer >= MIN_ROWS and "a" not in shape  # words have any length
+    is_fixed = len(lengths) == 1 and lengths.total() >= MIN_ROWS and len(text) < min(lengths)
+    return is_fixed or (longer >= MIN_ROWS and "a" not in shape)  # words have any length
 
 
 def _to_shape(text: str) -> str:

@@ -45,6 +45,7 @@ class Plan:
     layout: Layout
     uses: list[Use]
     chosen: dict[int, str]  # the meanings that the user gave, by position
+    scale: str = ""  # one that was given for its ratings, and that its rejected rows must keep
 
     @property
     def source(self) -> Source:
@@ -171,8 +172,10 @@ def _follow_layout(table: Table, layout: Layout, settled: set[str], chosen: set[
     names = ["" if n in chosen else simplify(name) for n, name in enumerate(table.header)]
     free, uses = list(names), []
     for column in layout.all_columns:
-        # A usual header has one meaning, though an ISBN that is the id is an alias too.
-        may_share = column.means == "alias" or (layout.name and column in layout.columns)
+        # Most usual headers have one meaning, but an ISBN that is the id is an alias too.
+        may_share = column.means in ("alias", "returned") or (
+            layout.name and column in layout.columns
+        )
         position = _locate(names if may_share else free, column.spellings)
         if position >= 0 and column.label not in settled:
             uses.append(Use(position, column))

@@ -15,6 +15,7 @@ _WORDS = {
     "product": "the product that a variant belongs to",
     "left_out": "whether the row is left out",
     "cancelled": "whether the order was cancelled",
+    "returned": "whether it was returned",
     "hidden": "whether the item is hidden",
     "isbn": "an ISBN alias",
     "alias": "an alias",

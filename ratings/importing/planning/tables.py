@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ratings.errors import InputError
@@ -136,6 +136,8 @@ def _read_top(sheet: Sheet, head: list[tuple[int, Cells]]) -> Table | None:
     """Start at the first row that is not a title, and tell whether it is a header."""
     filled = {n: [cell for cell in cells if cell.strip()] for n, (_, cells) in enumerate(head)}
     rows = {n: cells for n, cells in filled.items() if cells}
+    for n in list(takewhile(lambda n: _is_preamble(rows[n]), rows))[: len(rows) - 1]:
+        del rows[n]
     if not rows:
         return None
     # Lone words at the top are a title, but a lone number is a broken row, to be reported.
@@ -146,6 +148,12 @@ def _read_top(sheet: Sheet, head: list[tuple[int, Cells]]) -> Table | None:
         return _start_below(sheet, head, index)
     line, top = head[index]
     return Table(sheet, top, has_header=False, start=line)
+
+
+def _is_preamble(cells: Cells) -> bool:
+    """A comment, or the column numbers that pandas writes where there was no header."""
+    is_numbering = len(cells) > 2 and cells == [str(n) for n in range(len(cells))]
+    return is_numbering or cells[0] == "%" or cells[0].startswith(("% ", "# "))
 
 
 def _is_header(first: Cells, rest: list[Cells], sheet: Sheet) -> bool:

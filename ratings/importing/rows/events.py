@@ -27,33 +27,44 @@ _SPELLINGS = {
     EventType.RETURN: "return returned refund refunded cancel cancelled canceled",
 }
 _TYPES = {word: type_.value for type_, words in _SPELLINGS.items() for word in words.split()}
+_NO_INTEREST = {"impression", "removefromcart", "removefromwishlist", "skip"}
+_TYPE_HEADERS = {"action", "activity", "interaction", "behavior", "behaviour"}
 
 
 def has_events(plan: Plan) -> bool:
-    return any(map(plan.find, ["type", "order", "quantity", "price", "cancelled"]))
+    return is_shop(plan) or any(map(plan.find, ["type", "cancelled", "returned"]))
+
+
+def is_shop(plan: Plan) -> bool:
+    return any(map(plan.find, ["order", "quantity", "price"]))
 
 
 def settle_event_columns(plan: Plan) -> None:
     """Drop the meanings that a usual header has only in a log of events, and ask for lost types."""
     idle = []
-    if not (plan.find("order") or plan.is_settled("cancelled")):
-        idle += plan.find("cancelled")  # a library's loan is "returned" too
-    if plan.find("rating") and not plan.is_settled("type"):  # the type may be "film" or "series"
+    if not is_shop(plan):
+        idle += plan.find("returned") + (plan.find("cancelled") if plan.find("rating") else [])
+    if plan.find("rating"):  # the type may be "film" or "series"
         idle += [
             use
             for use in plan.find("type")
             if not any(simplify(text) in _TYPES for text in plan.table.sample([use.position])[0])
         ]
-    plan.uses = [use for use in plan.uses if use not in idle]
+    plan.uses = [use for use in plan.uses if use not in idle or plan.is_settled(use.column.means)]
     if plan.find("type") or plan.find("rating") or plan.is_settled("type"):
         return
     for position, values in sample_unused(plan).items():
-        types = [_TYPES[word] for word in map(simplify, values) if word in _TYPES]
-        if 2 * len(types) > len(values) and set(types) - {EventType.PURCHASE, EventType.RETURN}:
+        words, name = set(map(simplify, values)), plan.table.name_column(position)
+        types = {_TYPES[word] for word in words & _TYPES.keys()}
+        is_status = position not in plan.unused  # whose cancellations are read already
+        is_telling = types - {EventType.PURCHASE} - ({EventType.RETURN} if is_status else set())
+        if len(words) <= 20 and (
+            is_telling or (simplify(name) in _TYPE_HEADERS and len(words) > 1)
+        ):
             raise DoubtError(
-                f"Does the column {plan.table.name_column(position)!r} tell views and the like "
-                f"from purchases? If so, say --column type={position + 1}. If every row is a "
-                "purchase, say --column type= instead.",
+                f"Does the column {name!r} tell purchases from views, returns and the like? If so, "
+                f"say --column type={position + 1}. If every row is a purchase, say --column type= "
+                "instead.",
                 position,
             )
 
@@ -65,7 +76,9 @@ def make_event_parser(
     read_type = _make_reader(plan, "type", _read_type)
     read_order, read_list = (_make_reader(plan, n, read_optional_id) for n in ("order", "list"))
     read_quantity, read_price = (_make_reader(plan, n, read_amount) for n in ("quantity", "price"))
-    cancellations = [plan.make_use_reader(use) for use in plan.find("cancelled")]
+    cancellations = [
+        plan.make_use_reader(use) for use in plan.find("cancelled") + plan.find("returned")
+    ]
     days = settings.RECSITE_VIEW_DAYS
     expired = read_clock() - days * 86_400
 
@@ -77,6 +90,9 @@ def make_event_parser(
                 raise InputError("a rating needs a user")
             rows.append(rating)
         type_ = read_type(cells)
+        if type_ in _NO_INTEREST:
+            notes["Left out as showing no interest, such as impressions and removals"] += 1
+            return rows
         if rows and not type_:
             return rows
         quantity = read_quantity(cells)
@@ -113,12 +129,16 @@ def _make_reader(plan: Plan, name: str, read: Callable[[str, str], Any]) -> Call
         try:
             return read(text, name)
         except InputError as error:
+            if name == "type":  # ignoring that would make a purchase of every row
+                raise
             raise InputError(f"{error}; to ignore that column, give --column {name}=") from None
 
     return lambda cells: read_text(read_cell(cells))
 
 
 def _read_type(text: str, what: str) -> str:
+    if simplify(text) in _NO_INTEREST:
+        return simplify(text)
     if text.strip() and simplify(text) not in _TYPES:
         raise InputError(f"the {what} {text[:50]!r} is none of {', '.join(EventType.values)}")
     return _TYPES.get(simplify(text), "")

@@ -1,5 +1,6 @@
 """Read the rows of a file as items."""
 
+import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -28,7 +29,7 @@ _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z]+:(?!\d)", re.IGNORECASE)
 class CheckedItems:
     """A file that has been read once, and found good enough to store."""
 
-    ids: set[str]  # including those of any rejected rows
+    ids: set[str]  # also those of rejected rows, with "" for one that cannot be told
     records: Iterator[ItemRecord]  # a second reading, with one record for each item
 
 
@@ -38,7 +39,12 @@ def read_items(plan: Plan, report: Report, parse: ItemParser | None = None) -> C
     parser = ItemRowParser(plan)
     row_counts: Counter[str] = Counter()
     variants, named, read_id = defaultdict(set), set(), plan.make_reader("item")
-    rows = report.read(plan, parse or parser, on_rejection=lambda row: named.add(read_id(row)))
+
+    def note_id(cells: Cells) -> None:
+        is_aligned = len(cells) == plan.table.width and cells[-1] is not ABSENT
+        named.add(read_id(cells) if is_aligned else "")
+
+    rows = report.read(plan, parse or parser, on_rejection=note_id)
     for record in filter(None, rows):
         row_counts[record["external_id"]] += 1
         if "product" in record:
@@ -148,6 +154,8 @@ def _read_field(column: Column, text: str, is_exact: bool) -> Any:
 def _read_names(column: Column, text: str) -> list[str]:
     if (names := read.parse_list(text)) is not None:
         return read.read_list("|".join(names))
+    if array := re.fullmatch(r"\{([^:\n\r]*)\}", text.strip()):  # as PostgreSQL writes one
+        return read.read_list("|".join(next(csv.reader([array[1]]), [])))
     return read.read_list(
         read.read_label(text), "|" if column.split in ("", "none") else column.split
     )

@@ -13,7 +13,12 @@ from ratings.importing.formats.sheets import ABSENT, Cells
 from ratings.importing.planning import doubts
 from ratings.importing.planning.plans import CellReader, Plan
 from ratings.importing.report import Report
-from ratings.importing.rows.events import has_events, make_event_parser, settle_event_columns
+from ratings.importing.rows.events import (
+    has_events,
+    is_shop,
+    make_event_parser,
+    settle_event_columns,
+)
 from ratings.importing.times import TimeReader
 from ratings.models import Item, Scale
 from ratings.text import check_id
@@ -21,6 +26,7 @@ from ratings.writing.incoming import Row
 from ratings.writing.merging import RatingRow
 
 _GUESTS = {"", "NULL", r"\N", "nan", "NaN"}  # but "NA" may be someone's id
+_NOT_IDS = {"#N/A", "#REF!", "NULL", r"\N", "nan", "NaN"}
 
 
 class RatingFile:
@@ -34,9 +40,10 @@ class RatingFile:
         )
         doubts.require_columns(plan, *(["item"] if are_guests else ["user", "item"]))
         settle_event_columns(plan)
-        doubts.ask_if_ratings_are_unread(plan, is_shop=has_events(plan))
+        doubts.ask_if_ratings_are_unread(plan, is_shop(plan) or bool(plan.find("type")))
         notation = self._first_scale or plan.layout.scale
         self.declared = scale or (Scale.parse(notation) if notation else None)
+        plan.scale = self.declared.notation if self.declared and not self._first_scale else ""
         self._titles: dict[str, Counter[str]] = defaultdict(Counter)
 
     @property
@@ -77,6 +84,7 @@ class RatingFile:
         read_time = TimeReader(plan.source.date_order, lambda: (time(row) for _, row in plan.table))
         has_ratings, has_times = bool(plan.find("rating")), bool(plan.find("timestamp"))
         is_delimited, first_scale = bool(plan.table.sheet.separator), self._first_scale
+        not_ids = set() if plan.layout.exact else _NOT_IDS
 
         def parse(cells: Cells) -> RatingRow:
             if first_scale and (text := scale(cells).strip()) and text != first_scale:
@@ -86,9 +94,11 @@ class RatingFile:
             value = rating(cells) if has_ratings else ""
             if value is ABSENT and is_delimited:
                 raise InputError("the row ends before its rating; for a purchase, leave that blank")
+            if (item_id := item(cells)) in not_ids:
+                raise InputError(f"the item id {item_id!r} stands for a missing value")
             return (
                 check_user(user(cells), "user"),
-                check_id(item(cells), "item"),
+                check_id(item_id, "item"),
                 read_value(value),
                 read_time(time(cells)) if has_times else None,
             )
