@@ -6,10 +6,20 @@ from pathlib import Path
 
 import django
 
-PARTS = ["paper", "stars", "serving", "commands", "events", "content", "workers", "scale"]
+PARTS = [
+    "paper",
+    "stars",
+    "serving",
+    "commands",
+    "events",
+    "content",
+    "together",
+    "workers",
+    "scale",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("data", type=Path, help="a folder with ml-100k and ml-1m in it")
+parser.add_argument("data", type=Path, help="a folder with ml-100k, ml-1m and online-retail in it")
 parser.add_argument("--only", action="append", choices=PARTS)
 options = parser.parse_args()
 

@@ -7,10 +7,26 @@ import pandas as pd
 
 from benchmarks.data import load
 from benchmarks.sites import Visitor, open_site, run_command
-from benchmarks.timing import show
+from benchmarks.timing import report, show
 
 WORDS = 50_000
-REQUESTS = 200
+REQUESTS = 100
+LISTS = [
+    "recommendations/?user=1&series=next&max_per=creator:3",
+    "recommendations/?user=1&where=price<20&where=stock>0&promote=Category+1:2&expand=item",
+    "together/?item=1",
+    "trending/",
+]
+EDITS = {
+    "a new price": lambda n: {"attributes": {"price": n + 0.5}},
+    "hiding": lambda n: {"hidden": True},
+    "a new title, creator and category": lambda n: {
+        "title": "w5",
+        "creator": "X",
+        "categories": ["Y"],
+    },
+    "a new item": lambda n: {"id": f"new{n}", "title": "w1 w20 w300"},
+}
 
 
 def run(folder: Path) -> None:
@@ -27,7 +43,7 @@ def run(folder: Path) -> None:
 
 
 def write_catalogue(path: Path, size: int) -> None:
-    """Words follow Zipf's law. A tenth of the items are in series of four."""
+    """Words follow Zipf's law. A tenth of the items are in series, and half are variants."""
     rng, frequencies = np.random.default_rng(0), 1 / np.arange(1, WORDS + 1)
 
     def write(length: int) -> list[str]:
@@ -38,16 +54,24 @@ def write_catalogue(path: Path, size: int) -> None:
     items["item"], items["title"], items["description"] = items.index, write(4), write(40)
     items["title"] += [f" (Saga {n // 40}, #{n % 40 + 1})" * (n % 40 < 4) for n in range(size)]
     items["creator"] = [f"Author {n}" for n in rng.integers(size // 5, size=size)]
+    items["price"], items["stock"] = rng.integers(1, 100, size), rng.integers(5, size=size)
+    items["group"] = [f"Product {n // 4}" * (n % 40 >= 20) for n in range(size)]
     items.to_csv(path, index=False)
 
 
 def time_requests(program: Visitor, size: int) -> None:
-    address = "/api/v1/recommendations/?user=1"
-    for what, rules in (("A list", ""), ("With rules", "&series=next&max_per=creator:3")):
-        seconds = np.median([program.time(address + rules) for _ in range(REQUESTS)])
-        print(f"{what}, {size:,} items: {show(seconds)}", flush=True)
-    waits = []
-    for number in range(5):
-        program.time("/api/v1/items/", {"id": f"new{number}", "title": "w1 w20 w300"})
-        waits.append(program.time(address))
-    print(f"The list after an item is added, {size:,} items: {show(np.median(waits))}", flush=True)
+    def time_list(address: str) -> float:
+        return np.median([program.time(f"/api/v1/{address}") for _ in range(REQUESTS)])
+
+    usual = time_list("recommendations/?user=1")
+    print(f"A list, {size:,} items: {show(usual)}", flush=True)
+    for address in LISTS:
+        report(f"{address}, {size:,} items", time_list(address), "that list", usual)
+    address = "recommendations/?user=1&where=price<50"
+    for what, edit in EDITS.items():
+        writes, waits = [], []
+        for number in range(20):
+            writes.append(program.time("/api/v1/items/", {"id": 40 * number} | edit(number)))
+            waits.append(program.time(f"/api/v1/{address}"))
+        name = f"The list after {what} (of {show(np.median(writes))}), {size:,} items"
+        report(name, np.median(waits), "the same list later", time_list(address))

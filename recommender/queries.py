@@ -1,6 +1,6 @@
 """Read the site's data into arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,13 @@ def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
+
+
+def select_items(item_ids: Collection[int] | None) -> str:
+    """Return the end of an SQL query for these items, or for all."""
+    if item_ids is None:
+        return "FROM ratings_item"
+    return f"FROM ratings_item WHERE id IN ({', '.join(f'{id_:d}' for id_ in item_ids) or 'NULL'})"
 
 
 def read_columns(rows: QuerySet[Any], **dtypes: type) -> list[Array]:

@@ -15,12 +15,13 @@ import numpy as np
 from ratings.chunks import CHUNK_BYTES, open_chunks
 from recommender.engine.arrays import Array
 from recommender.engine.model import Model, Network
+from recommender.engine.sparse import SparseRows
 from recommender.models import Chunk
 from recommender.records import flatten, restore
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 4  # raise this when stored arrays change meaning: sites then retrain by themselves
+FORMAT = 5  # raise this when stored arrays change meaning: sites then retrain by themselves
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
@@ -41,6 +42,7 @@ class UnreadableError(OSError):
 class Version:
     item_ids: Array  # the database key of each item index
     model: Model
+    companions: SparseRows
 
 
 def save(run_id: int, bundle: str, record: object) -> None:

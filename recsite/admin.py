@@ -21,7 +21,7 @@ from ratings.admin.base import (
     render_page,
 )
 from recsite.accounts.deletion import delete_accounts
-from recsite.models import ApiKey, SiteOptions
+from recsite.models import ApiKey, SiteOptions, normalise_origins
 
 PRIVILEGES = ["is_staff", "is_superuser", "groups", "user_permissions"]
 KEY_MODELS = ["item", "category", "rater", "rating"]  # what a key can read and write
@@ -102,20 +102,28 @@ class SuperusersGroupAdmin(LockingAdmin, GroupAdmin):
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(LockingAdmin):
-    list_display = ["name", "prefix", "read_only", "revoked", "created_at"]
+    list_display = ["name", "prefix", "read_only", "origins", "revoked", "created_at"]
     list_filter = ["revoked", "read_only"]
     actions = ["revoke"]
     formfield_overrides = PORTABLE_INTEGERS
 
     def get_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[Any]:
-        return ["name", "read_only", "rate_limit", *(["revoked"] if obj else [])]
+        origins = ["origins"] if not obj or obj.is_public else []  # a secret key stays secret
+        return ["name", "read_only", *origins, "rate_limit", *(["revoked"] if obj else [])]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
         class KeyForm(forms.ModelForm):
+            def clean_origins(self) -> str:
+                if not (origins := normalise_origins(self.cleaned_data["origins"])) and obj:
+                    raise forms.ValidationError("A public key needs an origin. Revoke it instead.")
+                return origins
+
             def clean(self) -> Any:
                 """Staff cannot make a key that may do more than they may."""
                 data = self.cleaned_data
-                is_regranted = not obj or {"read_only", "revoked"} & set(self.changed_data)
+                is_regranted = not obj or {"read_only", "revoked", "origins"} & set(
+                    self.changed_data
+                )
                 verbs = ["view"] if data.get("read_only") else ["view", "add", "change", "delete"]
                 needed = [f"ratings.{verb}_{model}" for verb in verbs for model in KEY_MODELS]
                 missing = describe_missing(request, needed)
@@ -129,9 +137,7 @@ class ApiKeyAdmin(LockingAdmin):
         self, request: HttpRequest, obj: ApiKey, *args: Any, **kw: Any
     ) -> HttpResponse:
         # On a page of its own: a message would put the key in a cookie.
-        return render_page(
-            self, request, "admin/new_key.html", f"The key for {obj}", secret=obj.secret
-        )
+        return render_page(self, request, "admin/new_key.html", f"The key for {obj}", key=obj)
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if change:

@@ -19,6 +19,7 @@ SECRET_KEY = environment.read_secret_key() or data_folder.read_secret_key()
 
 INSTALLED_APPS = [
     "axes",
+    "corsheaders",
     "recsite",
     "recommender",
     "ratings",
@@ -38,6 +39,7 @@ MIDDLEWARE = [
     "recsite.operations.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -193,6 +195,20 @@ DEFAULT_FROM_EMAIL = (
 
 # API
 
+# Which origins may call these routes is for the public keys to say: see api/public.py.
+CORS_URLS_REGEX = (
+    r"^/api/v1/(recommendations|similar|together|trending|popular|events|users/.+/merge)/$"
+)
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "recsite-signature"]
+CORS_ALLOW_METHODS = ["GET", "POST"]
+CORS_EXPOSE_HEADERS = ["retry-after"]
+# Without Redis, this holds a counter for each client.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    }
+}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "recsite.api.access.KeyAuthentication",

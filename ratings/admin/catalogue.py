@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings.admin.base import BulkDeletingAdmin, ask_first
+from ratings.admin.duplicates import MergingAdmin
 from ratings.models import Alias, Category, Item, Membership
 from ratings.models.attributes import Attributes, merge_attributes, validate_attributes
 from ratings.writing import catalogue
@@ -21,6 +22,8 @@ from ratings.writing.categories import (
     rename_category,
     unassign,
 )
+from ratings.writing.duplicates import merge_items
+from ratings.writing.transactions import editing_items
 
 
 class ChooseCategoryForm(forms.Form):
@@ -98,7 +101,7 @@ class ItemForm(forms.ModelForm):
 
 
 @admin.register(Item)
-class ItemAdmin(BulkDeletingAdmin):
+class ItemAdmin(MergingAdmin):
     form = ItemForm
     formfield_overrides = {JSONField: {"form_class": TypedJSONField, "show_hidden_initial": False}}
     ratings_lookup = "item"
@@ -109,7 +112,10 @@ class ItemAdmin(BulkDeletingAdmin):
     ordering = ["search_key", "pk"]
     autocomplete_fields = ["categories"]
     inlines = [AliasInline]
-    actions = ["add_to_category", "remove_from_category", "hide", "show"]
+    actions = ["add_to_category", "remove_from_category", "hide", "show", "merge"]
+
+    def merge_pair(self, other: Item, into: Item) -> None:
+        merge_items(other, into)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Item]:
         return super().get_queryset(request).prefetch_related("categories")
@@ -119,11 +125,22 @@ class ItemAdmin(BulkDeletingAdmin):
             queryset = queryset.search(search_term) | queryset.filter(external_id=search_term)
         return queryset, False
 
+    def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
+        changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        is_stock = catalogue.is_restocking(changes, form.initial.get("attributes") or {})
+        with editing_items() as edited:
+            super().save_model(request, obj, form, change)
+            (edited.restocked if is_stock else edited.described).add(obj.pk)
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         memberships = Membership.objects.filter(item=form.instance).values_list("item", "category")
         before = set(memberships.all())
-        super().save_related(request, form, formsets, change)
+        with editing_items():  # `save_model` has named the item
+            super().save_related(request, form, formsets, change)
         record_edits(before ^ set(memberships.all()))
+
+    def erase(self, rows: QuerySet[Item]) -> None:
+        catalogue.delete_items(rows)
 
     @admin.display(description="title", ordering="search_key")
     def name(self, item: Item) -> str:

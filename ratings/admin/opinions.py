@@ -10,9 +10,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings.admin.base import BulkDeletingAdmin, SingletonAdmin
+from ratings.admin.duplicates import MergingAdmin
 from ratings.errors import InputError
 from ratings.models import Event, Item, Rater, Rating, Scale
 from ratings.writing import opinions
+from ratings.writing.duplicates import link_account, merge_raters
 from ratings.writing.erasure import erase_raters
 from ratings.writing.events import erase_events
 
@@ -50,13 +52,17 @@ class LinkingRaterForm(RaterForm):
 
 
 @admin.register(Rater)
-class RaterAdmin(BulkDeletingAdmin):
+class RaterAdmin(MergingAdmin):
     ratings_lookup = "rater"
     list_display = ["__str__", "account", "ratings_link"]
     list_select_related = ["account"]
     list_filter = [("account", admin.EmptyFieldListFilter)]
     search_fields = ["external_id", "account__username"]
     ordering = ["-pk"]
+    actions = ["merge"]
+
+    def merge_pair(self, other: Rater, into: Rater) -> None:
+        merge_raters(other, into)
 
     def get_fields(self, request: HttpRequest, obj: Rater | None = None) -> list[Any]:
         return ["external_id", "username" if self._may_link(request, obj) else "account"]
@@ -78,7 +84,7 @@ class RaterAdmin(BulkDeletingAdmin):
         obj.save()
         if "username" in form.changed_data:
             account = form.cleaned_data["username"]
-            opinions.link_account(obj, account.pk if account else None)
+            link_account(obj, account.pk if account else None)
 
     def erase(self, rows: QuerySet[Rater]) -> None:
         erase_raters(rows)

@@ -25,7 +25,7 @@ NEEDED: dict[str, set[str]] = {
     Upload.Kind.RATINGS: FOR_RATINGS,
     Upload.Kind.DATASET: FOR_ITEMS | FOR_RATINGS,
 }
-ITEM_OPTIONS = ["list_separator", "hide_missing", "hide_most", "replace_categories"]
+ITEM_OPTIONS = ["url", "list_separator", "hide_missing", "hide_most", "replace_categories"]
 RATING_OPTIONS = ["scale", "unrated", "date_order"]
 UNDECIDED = "?"
 
@@ -72,6 +72,11 @@ class PlanForm(KindForm):
         label="Categories are parted by",
         required=False,
         choices={"": "What the file shows", ",": "Commas", ";": "Semicolons", "|": "Bars only"},
+    )
+    url = forms.CharField(
+        label="Addresses",
+        required=False,
+        help_text="Such as https://shop.example/products/{Handle}",
     )
     header = forms.NullBooleanField(
         label="The first row is",

@@ -176,6 +176,7 @@ def _import(upload: Upload, report: Report) -> None:
         has_header=options.get("header"),
         columns=options.get("columns", {}),
         meanings={int(n): meaning for n, meaning in options.get("meanings", {}).items()},
+        url_template=options.get("url", ""),
         date_order=options.get("date_order") or None,
         list_separator=options.get("list_separator") or None,
         unrated=options.get("unrated"),

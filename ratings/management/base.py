@@ -81,6 +81,7 @@ class ReadingCommand(SiteCommand):
                 has_header=options["header"],
                 columns=parse_column_names(options["column"]),
                 attributes=options.get("attribute", ()),
+                url_template=options.get("url", ""),
                 date_order=options["date_order"],
                 list_separator=options.get("list_separator"),
                 unrated=options.get("unrated"),

@@ -1,11 +1,12 @@
 from ratings.models.catalogue import Alias, Category, CategoryEdit, FormerCategory, Item, Membership
 from ratings.models.events import Event, EventType
 from ratings.models.opinions import Dismissal, Rater, Rating
-from ratings.models.site import Revision, Scale, Singleton
+from ratings.models.site import CatalogueEdit, Revision, Scale, Singleton
 from ratings.models.uploads import Upload, UploadChunk, UploadRow
 
 __all__ = [
     "Alias",
+    "CatalogueEdit",
     "Category",
     "CategoryEdit",
     "Dismissal",

@@ -20,10 +20,17 @@ class EventType(models.TextChoices):
     RETURN = "return"
 
 
+INTEREST = (EventType.VIEW, EventType.SAVE, EventType.CART)
+
+
 class EventQuerySet(models.QuerySet["Event"]):
     def standing(self) -> Self:
         """What shows someone's interest: all but returns, and what they cancel."""
         return self.filter(is_cancelled=False).exclude(type=EventType.RETURN)
+
+    def trusted(self) -> Self:
+        """All but anonymous visitors' interest, which anyone could invent to steer a model."""
+        return self.exclude(type__in=INTEREST, rater__in=Rater.objects.visitors())
 
 
 class Event(models.Model):

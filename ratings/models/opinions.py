@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 ACCOUNT_PREFIX = "account-"
+VISITOR_PREFIX = "visitor-"
+VISITOR_ID = VISITOR_PREFIX + "[0-9a-f]{32}"  # which a browser makes up, and nobody can guess
 MIN_SUMMARISED = 5  # a summary of fewer people would show what each of them said
 
 
@@ -23,6 +25,11 @@ class RaterQuerySet(IdentifiedQuerySet["Rater"]):
         """The account's own rater. Its id is random, so no import can collide with it."""
         defaults = {"external_id": f"{ACCOUNT_PREFIX}{uuid.uuid4().hex}"}
         return self.get_or_create(account=account, defaults=defaults)[0]
+
+    def visitors(self) -> Self:
+        return self.filter(
+            external_id__startswith=VISITOR_PREFIX, external_id__regex=f"^{VISITOR_ID}$"
+        )
 
 
 class Rater(models.Model):

@@ -106,8 +106,9 @@ class Revision(Singleton):
     They are random rather than counted, so a restored database cannot reuse one.
     """
 
-    catalogue = models.BigIntegerField(default=0)
+    catalogue = models.BigIntegerField(default=0)  # what models learn from: not prices or stock
     ratings = models.BigIntegerField(default=0)
+    edits = models.BigIntegerField(default=0)  # anything in the catalogue
 
     def __str__(self) -> str:
         return f"{self.catalogue_prefix}{self.ratings:x}"
@@ -117,8 +118,28 @@ class Revision(Singleton):
         return f"{self.catalogue:x}."
 
     @classmethod
-    def advance(cls, *fields: str) -> None:
-        """Give these stamps new values. Other writers wait on the row until this commits."""
-        stamps = dict.fromkeys(fields, secrets.randbits(63))
+    def advance(cls, *fields: str) -> int:
+        """Give these stamps a new value. Other writers wait on the row until this commits."""
+        stamps = dict.fromkeys(fields, stamp := secrets.randbits(63))
         if not cls.objects.update(**stamps):
             cls.objects.update_or_create(pk=1, defaults=stamps)
+        return stamp
+
+
+class CatalogueEdit(models.Model):
+    """The items that one transaction changed, so that a web process need read only those again.
+
+    Each row leads from one value of `Revision.edits` to the next. After a change to unknown items
+    the chain has a gap.
+    """
+
+    previous = models.BigIntegerField(db_index=True)
+    stamp = models.BigIntegerField()
+    restocked_ids = models.JSONField()  # only their attributes, addresses or visibility changed
+    described_ids = models.JSONField()  # anything may have
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.stamp:x}"

@@ -12,11 +12,11 @@ from django.db.models import QuerySet
 
 from ratings.errors import InputError
 from ratings.models import Alias, Category, Item, Membership
-from ratings.models.attributes import merge_attributes, write_attributes
+from ratings.models.attributes import Attributes, merge_attributes, write_attributes
 from ratings.text import check_id
 from ratings.writing.categories import Edits, resolve_categories
 from ratings.writing.counts import Counts
-from ratings.writing.transactions import changing
+from ratings.writing.transactions import EditedItems, changing, editing_items
 
 # "external_id", and any of FIELDS, "attributes", "categories", "aliases" and "more_aliases", which
 # only adds. What is omitted stays as it is, and so does an attribute that is not named.
@@ -34,6 +34,7 @@ FIELDS = [
     "group",
     "position",
 ]
+STOCK_FIELDS = {"attributes", "hidden", "url", "image_url"}
 BATCH_ITEMS = 900
 
 
@@ -86,30 +87,44 @@ def store_items(records: Iterable[ItemRecord], edits: Edits = "ignore") -> Count
             joined = wanted[record["external_id"]]
             attributes = joined.get("attributes", {}) | record.get("attributes", {})
             joined.update(record, attributes=attributes)
-        counts += _store_batch(wanted, edits)
+        with editing_items() as edited:
+            counts += _store_batch(wanted, edits, edited)
         counts.unchanged += len(batch) - len(wanted)
     return counts
 
 
-@changing()
 def delete_items(items: QuerySet[Item]) -> None:
-    items.delete()
+    with editing_items() as edited:
+        edited.described.update(items.values_list("pk", flat=True))
+        items.delete()
 
 
-@changing()
 def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
-    return items.exclude(hidden=hidden).update(hidden=hidden)
+    with editing_items() as edited:
+        edited.restocked.update(items.exclude(hidden=hidden).values_list("pk", flat=True))
+        return items.exclude(hidden=hidden).update(hidden=hidden)
 
 
-def _store_batch(wanted: Mapping[str, ItemRecord], edits: Edits) -> Counts:
+def is_restocking(changes: Mapping[str, Any], attributes: Attributes) -> bool:
+    """Whether an item's new values are such as change all day, and so call for no retraining.
+
+    A first value for a text attribute does call for it. A later one, such as "sold out", waits.
+    """
+    added = (v for name, v in changes.get("attributes", {}).items() if name not in attributes)
+    return changes.keys() <= STOCK_FIELDS and not any(isinstance(v, str | list) for v in added)
+
+
+def _store_batch(wanted: Mapping[str, ItemRecord], edits: Edits, edited: EditedItems) -> Counts:
     items = Item.objects.in_bulk(wanted, field_name="external_id")
     changes: dict[int, set[str]] = {item.pk: set() for item in items.values()}  # of known items
-    dirty = []
+    dirty, described = [], []
     for external_id, record in wanted.items():
         item = items.setdefault(external_id, Item(external_id=external_id))
         values = _list_changes(item, record)
         if values or item.pk is None:
             changes.get(item.pk, set()).update(values)
+            if not is_restocking(values, item.attributes):
+                described.append(item)
             vars(item).update(values)  # keeping its pk, so the upsert uses up no new one
             item.refresh_search_key()
             dirty.append(item)
@@ -129,6 +144,9 @@ def _store_batch(wanted: Mapping[str, ItemRecord], edits: Edits) -> Counts:
         "aliases": _link(Alias, "name", lists_of("aliases"))
         | _link(Alias, "name", lists_of("more_aliases"), replace=False),
     }
+    edited.restocked.update(item.pk for item in dirty)
+    edited.described.update({item.pk for item in dirty} - changes.keys(), relinked["categories"])
+    edited.described.update(item.pk for item in described)
     for name, keys in relinked.items():
         for key in keys & changes.keys():
             changes[key].add(name)

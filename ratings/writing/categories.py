@@ -7,24 +7,26 @@ from django.db.models import QuerySet
 
 from ratings.models import Category, CategoryEdit, FormerCategory, Item, Membership
 from ratings.writing.bulk import create_missing
-from ratings.writing.transactions import changing
+from ratings.writing.transactions import changing, editing_items
 
 # When categories are given for an item, staff's work may be kept, set aside or undone for good.
 Edits = Literal["keep", "ignore", "undo"]
 
 
-@changing()
 def assign(category: Category, item_ids: Iterable[int]) -> None:
     pairs = [(item_id, category.pk) for item_id in item_ids]
-    _add_members(pairs)
-    record_edits(pairs)
+    with editing_items() as edited:
+        _add_members(pairs)
+        record_edits(pairs)
+        edited.described.update(item_id for item_id, _ in pairs)
 
 
-@changing()
 def unassign(category: Category, items: QuerySet[Item]) -> None:
     members = Membership.objects.filter(category=category, item__in=items.values("pk"))
-    record_edits(members.values_list("item_id", "category_id"))
-    members.delete()
+    with editing_items() as edited:
+        record_edits(members.values_list("item_id", "category_id"))
+        edited.described.update(members.values_list("item_id", flat=True))
+        members.delete()
 
 
 def record_edits(pairs: Iterable[tuple[int, int]]) -> None:

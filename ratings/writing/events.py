@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
-from ratings.models import Event, EventType
-from ratings.models.events import UNDATED
+from ratings.models import Event, EventType, Rater
+from ratings.models.events import INTEREST, UNDATED
 from ratings.writing.counts import Counts
 from ratings.writing.purchases import settle, show_as_ratings
 from ratings.writing.staging import Batch, sort_out
 from ratings.writing.transactions import changing, split_into_turns
 
 MAX_AMOUNT = 1e15  # of a quantity or a price, so that no sum can overflow
-VIEWS_AT_A_TIME = 5000
+ROWS_AT_A_TIME = 5000
 
 
 class EventRow(NamedTuple):
@@ -181,10 +181,16 @@ def erase_events(events: QuerySet[Event]) -> None:
 
 
 def prune_views(before: float) -> None:
-    old = Event.objects.filter(type=EventType.VIEW, timestamp__lt=before).values_list(
-        "pk", flat=True
-    )
-    for turn in split_into_turns(iter(lambda: list(old[:VIEWS_AT_A_TIME]), [])):
-        with changing(shared=True):
-            for keys in turn:
-                Event.objects.filter(pk__in=keys).delete()
+    """Delete old views, anonymous visitors' old carts and saves, and visitors who have nothing."""
+    visitors, old = Rater.objects.visitors(), Event.objects.filter(timestamp__lt=before)
+    _delete_in_turns(old.filter(type=EventType.VIEW), shared=True)
+    _delete_in_turns(old.filter(type__in=INTEREST, rater__in=visitors), shared=True)
+    _delete_in_turns(visitors.filter(events=None, ratings=None, dismissals=None, account=None))
+
+
+def _delete_in_turns(rows: QuerySet[Any], shared: bool = False) -> None:
+    keys = rows.values_list("pk", flat=True)
+    for turn in split_into_turns(iter(lambda: list(keys[:ROWS_AT_A_TIME]), [])):
+        with changing(shared=shared):
+            for batch in turn:
+                rows.filter(pk__in=batch).delete()

@@ -10,7 +10,6 @@ from django.db.models import QuerySet
 from ratings.errors import InputError
 from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
 from ratings.writing.counts import Counts
-from ratings.writing.events import read_rows
 from ratings.writing.incoming import Row, stage
 from ratings.writing.purchases import settle
 from ratings.writing.transactions import changing
@@ -84,20 +83,6 @@ def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
     rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in new]
     Dismissal.objects.bulk_create(rows, ignore_conflicts=True)
     return Counts(created=len(new), unchanged=len(pairs) - len(new))
-
-
-@changing()
-def link_account(rater: Rater, account_id: int | None) -> None:
-    """Give a rater to an account, and merge into it what the account had rated before."""
-    previous = Rater.objects.filter(account=account_id or 0).exclude(pk=rater.pk).first()
-    if previous and previous.is_made_for_account:
-        rows = previous.ratings.valued().values_list("item__external_id", "value", "timestamp")
-        store_ratings([(rater.external_id, *row) for row in rows])
-        events = read_rows(previous.events.all())
-        store_ratings([event._replace(user=rater.external_id) for event in events])
-        dismiss([(rater.pk, pk) for pk in previous.dismissals.values_list("item", flat=True)])
-        previous.delete()
-    Rater.objects.filter(pk=rater.pk).update(account=account_id)
 
 
 def is_scale_fixed() -> bool:

@@ -9,13 +9,12 @@ from typing import NamedTuple
 from django.db import connection
 
 from ratings.models import Event, EventType
-from ratings.models.events import UNDATED
+from ratings.models.events import INTEREST, UNDATED
 
 Pair = tuple[int, int]  # a rater's key, or 0 for guests, and an item's
 
 PAIRS_AT_A_TIME = 500
 DAY = 86_400
-INTEREST = (EventType.VIEW, EventType.SAVE, EventType.CART)
 
 # CROSS JOIN keeps SQLite from reading the whole log in order to look up the pairs.
 _OF_PAIR = "event.item_id = pair.item_id AND coalesce(event.rater_id, 0) = pair.rater_key"

@@ -11,7 +11,7 @@ from django.db import connection
 from ratings.models import Event, Item, Rater, Rating
 from ratings.writing.bulk import insert_rows, list_placeholders, refresh_statistics
 from ratings.writing.counts import Counts
-from ratings.writing.transactions import changing
+from ratings.writing.transactions import changing, editing_items
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
 BATCH_ROWS = 5000
@@ -51,12 +51,14 @@ class Batch:
     def merge(self, create_items: bool = True, newcomers: Newcomers | None = None) -> Counts:
         """Store the rows, creating unknown raters. Unknown items are created or passed over."""
         newcomers = newcomers or Newcomers()
-        if create_items:
-            items = [Item(external_id=id_) for (id_,) in self.fetch(_UNKNOWN_ITEMS)]
+        if create_items and (ids := [id_ for (id_,) in self.fetch(_UNKNOWN_ITEMS)]):
+            items = [Item(external_id=id_) for id_ in ids]
             for item in items:
                 item.refresh_search_key()
-            Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
-            newcomers.items.update(item.external_id for item in items)
+            with editing_items() as edited:
+                Item.objects.bulk_create(items, batch_size=1000, ignore_conflicts=True)
+                edited.described.update(Item.objects.keys_of(ids).values())
+            newcomers.items.update(ids)
         newcomers.users.update(id_ for (id_,) in self.fetch(_ADD_RATERS))
         self._refresh_statistics()
         counts = self.store()

@@ -9,15 +9,18 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import connection, transaction
 
-from ratings.models import Category, Event, Item, Rating, Revision
+from ratings.models import CatalogueEdit, Category, Event, Item, Rating, Revision
 
 LOCK_KEY = 0x7265637369746501  # any number that other users of the database are unlikely to lock
 TURN_SECONDS = 0.5
 PAUSE_SECONDS = 0.11  # a writer that waits for SQLite tries again every 0.1 s
+KEPT_EDITS = 10_000
+MAX_EDITED_ITEMS = 20_000  # past these, it is as quick to read the whole catalogue
 
 # Which of the revision's stamps a write to each table advances.
 _STAMPS = {
@@ -30,11 +33,20 @@ _STAMPS = {
 _WRITE = re.compile(r'\s*(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "?(\w+)')
 
 
+@dataclass
+class EditedItems:
+    """The keys of the items that have changed."""
+
+    restocked: set[int] = field(default_factory=set)  # only in ways that no model learns from
+    described: set[int] = field(default_factory=set)
+
+
 class _WriteRecorder:
     """A database execute wrapper that notes the stamps of the tables in which rows changed."""
 
     def __init__(self) -> None:
         self.stamps: set[str] = set()
+        self.edited = EditedItems()
 
     def __call__(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         result = execute(sql, *args)
@@ -55,7 +67,7 @@ def changing(*, shared: bool = False) -> Iterator[None]:
     A nested block runs under the outer one's lock, so that must be shared only if all may be.
     """
     with transaction.atomic():
-        if any(isinstance(wrapper, _WriteRecorder) for wrapper in connection.execute_wrappers):
+        if _find_recorder():
             yield
             return
         if connection.vendor == "postgresql":  # SQLite has one writer at a time in any case
@@ -65,8 +77,18 @@ def changing(*, shared: bool = False) -> Iterator[None]:
         recorder = _WriteRecorder()
         with connection.execute_wrapper(recorder):
             yield
-        if recorder.stamps:
-            Revision.advance(*recorder.stamps)
+        _advance_revision(recorder.stamps, recorder.edited)
+
+
+@contextmanager
+def editing_items() -> Iterator[EditedItems]:
+    """Like `changing`, for a block that says which items it changes, and changes no others."""
+    with changing():
+        recorder = _find_recorder()
+        assert recorder
+        unnamed = recorder.stamps & {"catalogue"}
+        yield recorder.edited
+        recorder.stamps = recorder.stamps - {"catalogue"} | unnamed
 
 
 def split_into_turns[T](batches: Iterable[T]) -> Iterator[Iterator[T]]:
@@ -86,3 +108,25 @@ def split_into_turns[T](batches: Iterable[T]) -> Iterator[Iterator[T]]:
         if number and connection.vendor == "sqlite":  # PostgreSQL keeps a fair queue
             time.sleep(PAUSE_SECONDS)
         yield take_turn(first)
+
+
+def _find_recorder() -> _WriteRecorder | None:
+    return next((w for w in connection.execute_wrappers if isinstance(w, _WriteRecorder)), None)
+
+
+def _advance_revision(stamps: set[str], edited: EditedItems) -> None:
+    count = len(edited.restocked) + len(edited.described)
+    is_named = "catalogue" not in stamps and 0 < count <= MAX_EDITED_ITEMS
+    stamps = stamps | {"catalogue"} if edited.described else stamps
+    stamps = stamps | {"edits"} if count or "catalogue" in stamps else stamps
+    if is_named:
+        previous = Revision.objects.select_for_update().get_or_create(pk=1)[0].edits
+        edit = CatalogueEdit.objects.create(
+            previous=previous,
+            stamp=Revision.advance(*stamps),
+            restocked_ids=list(edited.restocked),
+            described_ids=list(edited.described),
+        )
+        CatalogueEdit.objects.filter(pk__lte=edit.pk - KEPT_EDITS).delete()
+    elif stamps:
+        Revision.advance(*stamps)

@@ -3,16 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ratings.text import fold
+from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import Names
 from recommender.engine.data.series import NO_GROUP, Series
-from recommender.engine.sparse import SparseRows
 
 # "(Discworld, #3)", "(Discworld, #33; Moist, #1)", "(Dune Book 2)" or a set, "(Twilight, #1-4)".
 _SERIES = re.compile(
@@ -38,6 +38,7 @@ class Volume(NamedTuple):
 
 
 NO_VOLUME = Volume("", "", math.nan)
+Named = tuple[Volume, Sequence[str]]  # and the creators
 
 
 def read_volume(title: str, group: str, position: float | None) -> Volume:
@@ -70,34 +71,66 @@ def list_creators(text: str) -> tuple[str, ...]:
 
 
 def build_names(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Names:
-    return Names(_build_series(volumes, creators), build_facet(creators))
+    return NameIndex().update(dict(enumerate(zip(volumes, creators, strict=True))), len(volumes))
 
 
-def _build_series(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Series:
-    """Number the groups. Titles may give two authors' series one name, and so one number twice."""
-    authors = defaultdict(list)
-    for volume, names in zip(volumes, creators, strict=True):
-        if volume.is_guessed and names and not math.isnan(volume.position):
-            authors[volume.group, volume.position].append(set(names))
-    clashes = {group for (group, _), sets in authors.items() if not set.intersection(*sets)}
-    numbers: dict[Hashable, int] = {"": NO_GROUP}
-    groups = [
-        numbers.setdefault((group, *names[:1]) if group in clashes else group, len(numbers) - 1)
-        for (_, group, *_), names in zip(volumes, creators, strict=True)
-    ]
-    positions = np.array([volume.position for volume in volumes], float)
-    sets = [(item, place) for item, volume in enumerate(volumes) for place in volume.holds]
-    return Series(
-        np.array(groups, int), positions, SparseRows.build(*np.array(sets, int).reshape(-1, 2).T)
-    )
+class NameIndex:
+    """Numbers the groups and creators of items, and follows changes to a few of them."""
+
+    def __init__(self) -> None:
+        self._names = Names()
+        self._creators: dict[str, int] = {}
+        self._groups: dict[Hashable, int] = {}
+        self._group_of: dict[int, str] = {}
+        self._members: dict[str, dict[int, Named]] = defaultdict(dict)
+
+    def update(self, changed: Mapping[int, Named], item_count: int) -> Names:
+        """Given the volume and the creators of some items, by index, return those of all."""
+        pairs = [
+            (place, self._creators.setdefault(name, len(self._creators)))
+            for place, (_, names) in enumerate(changed.values())
+            for name in names
+        ]
+        creators = self._names.creators.replace_rows(np.array([*changed], int), *_to_columns(pairs))
+        self._names = Names(self._update_series(changed, item_count), creators)
+        return self._names
+
+    def _update_series(self, changed: Mapping[int, Named], item_count: int) -> Series:
+        touched: dict[str, None] = {}
+        for item, (volume, names) in changed.items():
+            if former := self._group_of.pop(item, ""):
+                del self._members[former][item]
+                touched[former] = None
+            if volume.group:
+                self._group_of[item] = volume.group
+                self._members[volume.group][item] = volume._replace(title=""), names
+                touched[volume.group] = None
+        old, items = self._names.series, np.array([*changed], int)
+        groups = np.append(old.groups, np.full(item_count - len(old.groups), NO_GROUP))
+        positions = np.append(old.positions, np.full(item_count - len(old.positions), np.nan))
+        groups[items], positions[items] = NO_GROUP, [v.position for v, _ in changed.values()]
+        for group in touched:
+            self._number_group(group, groups)
+        held = [
+            (n, place) for n, (volume, _) in enumerate(changed.values()) for place in volume.holds
+        ]
+        sets = old.sets.replace_rows(items, *_to_columns(held))
+        is_same = np.array_equal(groups, old.groups) and np.array_equal(
+            positions, old.positions, True
+        )
+        return old if is_same and sets is old.sets else Series(groups, positions, sets)
+
+    def _number_group(self, group: str, numbers: Array) -> None:
+        """Titles may give two authors' series one name, and so one position twice."""
+        members, authors = self._members[group], defaultdict(list)
+        for volume, names in members.values():
+            if volume.is_guessed and names and not math.isnan(volume.position):
+                authors[volume.position].append(set(names))
+        is_shared = any(not set.intersection(*sets) for sets in authors.values())
+        for item, (_, names) in members.items():
+            key = (group, *names[:1]) if is_shared else group
+            numbers[item] = self._groups.setdefault(key, len(self._groups))
 
 
-def build_facet(values: Iterable[Iterable[Hashable]]) -> SparseRows:
-    """Given each item's values, return (items, values) with a 1 for each."""
-    numbers: dict[Hashable, int] = {}
-    pairs = [
-        (item, numbers.setdefault(value, len(numbers)))
-        for item, own in enumerate(values)
-        for value in dict.fromkeys(own)
-    ]
-    return SparseRows.build(*np.array(pairs, int).reshape(-1, 2).T)
+def _to_columns(pairs: list[tuple[int, int]]) -> Array:
+    return np.array(pairs, int).reshape(-1, 2).T

@@ -24,6 +24,7 @@ class Weights:
     dislikes: float = 0.1  # less the networks and the content, given only the dislikes
     sequel: float = 0.5  # their opinion of the volume before it in its series
     prequel: float = 0.5  # 1 if they like a later volume
+    same_order: float = 0  # how often it is ordered with their items; only `TOGETHER` has it
     categories: float = 0.5  # the cosine of the item's categories and the person's
     like_probability: float = 0.6  # its logarithm
     # The item.
@@ -125,5 +126,14 @@ SIMILARITY = Blend(
         tastes_if_rare=0.3,
         expected_popularity=0,
         term_lift=0,
+    )
+)
+
+# What is ordered with some items, and less so if it is a near copy. The networks and popularity
+# fill the places that orders leave.
+TOGETHER = Blend(
+    Weights(
+        **dict.fromkeys(FEATURES, 0.0)
+        | {"same_order": 1, "networks_all": 0.1, "content_all": -0.3, "popularity": 0.01}
     )
 )

@@ -16,6 +16,7 @@ from recommender.engine.discrete.network import DiscreteNetwork
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.gaussian.network import GaussianNetwork
 from recommender.engine.gaussian.scorer import GaussianScorer
+from recommender.engine.sparse import SparseRows
 from recommender.engine.stars.model import StarModel
 
 Network = GaussianNetwork | DiscreteNetwork
@@ -39,6 +40,7 @@ class Model:
     similarity: Similarity = field(default_factory=Similarity)  # by content
     expected_popularity: Array | None = None  # by content, of the items that no network holds
     term_lifts: Array | None = None  # likewise
+    companions: SparseRows = field(default_factory=SparseRows)  # set only to list those
     stars: StarModel | None = None
     trends: Trends | None = None
     repeat_rates: Array | None = None

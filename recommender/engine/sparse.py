@@ -82,6 +82,14 @@ class SparseRows:
         """Keep the entries under a mask."""
         return self.build(self.rows[kept], self.columns[kept], self.values[kept])
 
+    def replace_rows(self, rows: Array, places: Array, columns: Array) -> Self:
+        """Give some rows other entries of 1, numbered as `take` numbers them, in order."""
+        if all(map(np.array_equal, self.take(rows), (places, columns), strict=False)):
+            return self  # with all that is cached
+        kept = ~np.isin(self.rows, rows)
+        entries = np.append(self.rows[kept], rows[places]), np.append(self.columns[kept], columns)
+        return self.build(*entries)
+
     def keep_largest(self, count: int) -> Self:
         """Keep each row's `count` largest entries. Ties go to the earlier."""
         places = np.empty(len(self), np.int32)

@@ -1,40 +1,105 @@
-"""Today's catalogue, read from the database into arrays."""
+"""Today's catalogue as arrays, read from the database and then kept up with its edits."""
 
-from functools import lru_cache, partial
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
+from django.db.models import Q
 
-from ratings.errors import InputError
-from ratings.models import Item, Membership
-from recommender.content.names import (
-    NO_VOLUME,
-    build_facet,
-    build_names,
-    list_creators,
-    read_volume,
-)
+from ratings.models import CatalogueEdit, Item, Membership
+from ratings.writing.transactions import MAX_EDITED_ITEMS, EditedItems
+from recommender.content.names import NO_VOLUME, Named, NameIndex, list_creators, read_volume
 from recommender.content.records import read_records
 from recommender.content.terms import collect_terms
 from recommender.engine.arrays import Array
 from recommender.engine.content.similarity import Similarity
-from recommender.engine.data.catalogue import Catalogue, ItemIndex, Names
+from recommender.engine.data.catalogue import Catalogue, ItemIndex
 from recommender.engine.sparse import SparseRows
-from recommender.queries import read_columns
+from recommender.queries import fetch, read_columns, select_items
+from recommender.serving.attributes import AttributeIndex
 
 MAX_NEWER = 1000  # of the items that a model lacks, the newest are compared until the next run
 
 
-def read_catalogue(modelled_ids: Array) -> Catalogue:
+def read_edits(since: int, until: int) -> EditedItems | None:
+    """Return the items that changed between two stamps, or None if they are unknown or many."""
+    first = CatalogueEdit.objects.filter(previous=since).order_by("-pk").values("pk")[:1]
+    edited = EditedItems()
+    for edit in CatalogueEdit.objects.filter(pk__gte=first).order_by("pk"):
+        edited.restocked.update(edit.restocked_ids)
+        edited.described.update(edit.described_ids)
+        if (
+            edit.previous != since
+            or len(edited.restocked) + len(edited.described) > MAX_EDITED_ITEMS
+        ):
+            break
+        if (since := edit.stamp) == until:
+            return edited
+    return None
+
+
+class LiveCatalogue:
     """The items of a model keep their indexes, and newer ones follow."""
-    item_ids, hidden = read_columns(Item.objects.all(), id=np.int64, hidden=bool)
-    newer_ids = np.sort(item_ids[ItemIndex(modelled_ids).locate(item_ids) < 0])
-    index = ItemIndex(np.concatenate([modelled_ids, newer_ids]))
-    visible = np.zeros(len(index), bool)
-    visible[index.locate(item_ids)] = ~hidden
-    read_attribute = lru_cache(maxsize=20)(partial(_read_attribute, index))
-    categories, names = _read_categories(index), _read_names(index)
-    return Catalogue(index, visible, *categories, names.series, names.creators, read_attribute)
+
+    def __init__(self, modelled_ids: Array, attributes: AttributeIndex) -> None:
+        self._names = NameIndex()
+        self.catalogue = Catalogue(
+            ItemIndex(modelled_ids),
+            visible=np.zeros(len(modelled_ids), bool),
+            category_ids=np.empty(0, np.int64),
+            categories=SparseRows(),
+            read_attribute=attributes.look_up,
+        )
+        self._read(None, is_described=True)
+
+    def update(self, edited: EditedItems) -> None:
+        self._read(edited.restocked | edited.described, bool(edited.described))
+
+    def _read(self, item_ids: Collection[int] | None, is_described: bool) -> None:
+        """Read these items again, or else all. One that is not found has been deleted."""
+        rows = fetch(
+            f'SELECT id, hidden, title, "group", position, creator {select_items(item_ids)}'
+        )
+        old, found = self.catalogue, np.array([row[0] for row in rows], np.int64)
+        index = old.index
+        if len(newer_ids := np.sort(found[index.locate(found) < 0])):
+            index = ItemIndex(np.append(index.item_ids, newer_ids))
+        items = index.locate(index.item_ids if item_ids is None else sorted(item_ids))
+        items, places = np.sort(items[items >= 0]), index.locate(found)
+        visible = np.append(old.visible, np.zeros(len(newer_ids), bool))
+        visible[items], visible[places] = False, [not row[1] for row in rows]
+        if not is_described and not len(newer_ids):
+            if not np.array_equal(visible, old.visible):
+                self.catalogue = replace(old, visible=visible)
+            return
+        category_ids, categories = self._read_categories(item_ids, index, items)
+        named: dict[int, Named] = dict.fromkeys(items.tolist(), (NO_VOLUME, ()))
+        for item, (_, _, title, group, position, creator) in zip(
+            places.tolist(), rows, strict=True
+        ):
+            named[item] = read_volume(title, group, position), list_creators(creator)
+        names = self._names.update(named, len(index))
+        self.catalogue = Catalogue(
+            index,
+            visible,
+            category_ids,
+            categories,
+            names.series,
+            names.creators,
+            old.read_attribute,
+        )
+
+    def _read_categories(
+        self, item_ids: Collection[int] | None, index: ItemIndex, items: Array
+    ) -> tuple[Array, SparseRows]:
+        rows = Membership.objects.filter(Q() if item_ids is None else Q(item__in=[0, *item_ids]))
+        member_ids, keys = read_columns(rows, item_id=np.int64, category_id=np.int64)
+        members, known = index.locate(member_ids), self.catalogue.category_ids
+        members, keys = members[members >= 0], keys[members >= 0]
+        category_ids = np.append(known, np.setdiff1d(keys, known))
+        order = np.lexsort((keys, members))
+        entries = items.searchsorted(members[order]), ItemIndex(category_ids).locate(keys[order])
+        return category_ids, self.catalogue.categories.replace_rows(items, *entries)
 
 
 def link_newer_items(similarity: Similarity, index: ItemIndex, modelled: int) -> Similarity:
@@ -44,38 +109,3 @@ def link_newer_items(similarity: Similarity, index: ItemIndex, modelled: int) ->
         return similarity
     terms = collect_terms(read_records(Item.objects.filter(pk__in=newer_ids), index))
     return similarity.add_newer(terms, len(index))
-
-
-def _read_categories(index: ItemIndex) -> tuple[Array, SparseRows]:
-    item_ids, keys = read_columns(Membership.objects.all(), item_id=np.int64, category_id=np.int64)
-    members = index.locate(item_ids)
-    category_ids, numbers = np.unique(keys[members >= 0], return_inverse=True)
-    return category_ids, SparseRows.build(members[members >= 0], numbers)
-
-
-def _read_names(index: ItemIndex) -> Names:
-    volumes = [NO_VOLUME] * len(index)
-    creators: list[tuple[str, ...]] = [()] * len(index)
-    rows = list(Item.objects.values_list("pk", "creator", "title", "group", "position"))
-    items = index.locate([row[0] for row in rows]).tolist()
-    for item, (_, creator, title, group, position) in zip(items, rows, strict=True):
-        if item >= 0:
-            volumes[item], creators[item] = (
-                read_volume(title, group, position),
-                list_creators(creator),
-            )
-    return build_names(volumes, creators)
-
-
-def _read_attribute(index: ItemIndex, name: str) -> SparseRows:
-    values: list[Any] = [()] * len(index)
-    rows = Item.objects.exclude(attributes={}).values_list("pk", "attributes")
-    for key, attributes in rows.iterator():
-        if name in attributes and (item := index.locate([key])[0]) >= 0:
-            value = attributes[name]
-            values[item] = value if isinstance(value, list) else [value]
-    if all(value == () for value in values):
-        raise InputError(
-            f"No item has the attribute {name!r}. Name one, or creator, group or category."
-        )
-    return build_facet(values)

@@ -1,22 +1,26 @@
 """The ranked lists behind every page, API route and command."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import batched
 from typing import NamedTuple
 
-from recommender.engine.blend import SIMILARITY
-from recommender.engine.data.history import Kind
+import numpy as np
+
+from recommender.engine.blend import SIMILARITY, TOGETHER
+from recommender.engine.data.history import History, Kind
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import explain, rank
 from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.engine.ranking.scores import Profile
-from recommender.queries import fetch
+from recommender.queries import fetch, select_items
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
 from recommender.serving.snapshot import Snapshot, current_snapshot
 
 PEOPLE_AT_A_TIME = 500
+TREND_EMPHASIS = 2.5  # in the trending list, beside a newcomer's
 
 
 class Label(NamedTuple):
@@ -50,12 +54,19 @@ def recommend(person: Person, query: Query) -> Recommendations:
 
 
 def recommend_to_many(
-    rater_ids: Sequence[int], query: Query, details: bool
+    rater_ids: Sequence[int],
+    query: Query,
+    details: bool,
+    withheld: Mapping[int, Sequence[int]] | None = None,
 ) -> Iterator[Recommendations]:
-    """Yield each rater's list, all from one model. Reasons and stars come only with `details`."""
+    """Yield each rater's list, all from one model. Reasons and stars come only with `details`.
+
+    `withheld` has the keys of items to keep off a rater's list, along with their variants.
+    """
     snapshot = current_snapshot()
     for batch in batched(rater_ids, PEOPLE_AT_A_TIME):
-        yield from _answer(snapshot, Person.load_many(batch), query, details=details)
+        theirs = [(withheld or {}).get(rater_id, ()) for rater_id in batch]
+        yield from _answer(snapshot, Person.load_many(batch), query, None, theirs, details)
 
 
 def list_popular(person: Person, query: Query) -> Recommendations:
@@ -65,13 +76,37 @@ def list_popular(person: Person, query: Query) -> Recommendations:
     return _answer(snapshot, [person], query, scored_as=Person())[0]
 
 
+def list_trending(person: Person, query: Query) -> Recommendations:
+    """Return what has risen most of late. With no dates, that is what is popular."""
+    snapshot = current_snapshot()
+    if trends := snapshot.model.trends:
+        trends = replace(trends, trend=TREND_EMPHASIS * trends.trend)
+    snapshot = replace(snapshot, model=replace(snapshot.model, trends=trends))
+    return _answer(snapshot, [person], query, scored_as=Person())[0]
+
+
 def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
     """Return what would be offered to someone who liked only this item."""
     snapshot = current_snapshot()
-    model = replace(snapshot.model, blend=SIMILARITY, trends=None, trusted=True)
-    snapshot = replace(snapshot, model=model)
-    query = replace(query, excluded_ids=[item_id, *query.excluded_ids])
-    return _answer(snapshot, [person], query, scored_as=Person([(item_id, None, None)]))[0]
+    model = replace(snapshot.model, blend=SIMILARITY)
+    return _answer_for_items(replace(snapshot, model=model), [item_id], person, query)
+
+
+def list_together(item_ids: Sequence[int], person: Person, query: Query) -> Recommendations:
+    """Return what is ordered with these items, or else with their variants, or else is similar."""
+    snapshot = current_snapshot()
+    catalogue, model = snapshot.catalogue, replace(snapshot.model, blend=SIMILARITY)
+    items = catalogue.index.locate(item_ids)
+    items = items[items >= 0]
+    siblings = catalogue.series.list_siblings(items)
+    query = replace(query, excluded_ids=[*query.excluded_ids, *catalogue.index.item_ids[siblings]])
+    for linked in (items, siblings):
+        if len(linked := linked[snapshot.companions.count(linked) > 0]):
+            scorer = model.scorer if isinstance(model.scorer, GaussianScorer) else None
+            model = replace(model, blend=TOGETHER, scorer=scorer, companions=snapshot.companions)
+            item_ids = [*item_ids, *catalogue.index.item_ids[linked].tolist()]
+            break
+    return _answer_for_items(replace(snapshot, model=model), item_ids, person, query)
 
 
 def explain_item(person: Person, item_id: int) -> tuple[list[Reason], list[Reason]]:
@@ -87,16 +122,28 @@ def explain_item(person: Person, item_id: int) -> tuple[list[Reason], list[Reaso
     return _label_reasons(pro, labels), _label_reasons(con, labels)
 
 
+def _answer_for_items(
+    snapshot: Snapshot, item_ids: Sequence[int], person: Person, query: Query
+) -> Recommendations:
+    snapshot = replace(snapshot, model=replace(snapshot.model, trends=None, trusted=True))
+    query = replace(query, excluded_ids=[*item_ids, *query.excluded_ids])
+    buyer = Person([(item_id, None, None) for item_id in set(item_ids)])
+    return _answer(snapshot, [person], query, scored_as=buyer)[0]
+
+
 def _answer(
     snapshot: Snapshot,
     people: Sequence[Person],
     query: Query,
     scored_as: Person | None = None,
+    withheld: Sequence[Sequence[int]] = (),
     details: bool = True,
 ) -> list[Recommendations]:
     """Rank and explain, then turn the engine's arrays into items with titles and predictions."""
     histories = [person.to_history(snapshot) for person in people]
     scored_from = [scored_as.to_history(snapshot)] * len(people) if scored_as else histories
+    if any(withheld):
+        histories = [_withhold(snapshot, *pair) for pair in zip(histories, withheld, strict=True)]
     rankings = rank(snapshot.model, snapshot.catalogue, histories, query, scored_from)
     reasons: list[list[Contributions]] = [[[]] * len(ranking.items) for ranking in rankings]
     if details:
@@ -117,6 +164,13 @@ def _answer(
     return answers
 
 
+def _withhold(snapshot: Snapshot, history: History, item_ids: Sequence[int]) -> History:
+    items = snapshot.catalogue.index.locate(item_ids)
+    items = items[items >= 0]
+    siblings = snapshot.catalogue.series.list_siblings(items)
+    return replace(history, dismissed=np.concatenate([history.dismissed, items, siblings]))
+
+
 def _label_reasons(reasons: Contributions, labels: dict[int, Label]) -> list[Reason]:
     return [
         Reason(labels[item], amount, kind, link)
@@ -127,6 +181,5 @@ def _label_reasons(reasons: Contributions, labels: dict[int, Label]) -> list[Rea
 
 def _read_labels(snapshot: Snapshot, items: list[int]) -> dict[int, Label]:
     positions = dict(zip(snapshot.catalogue.index.item_ids[items].tolist(), items, strict=True))
-    keys = ", ".join(map(str, positions)) or "NULL"  # integers of our own
-    rows = fetch(f"SELECT id, external_id, title FROM ratings_item WHERE id IN ({keys})")
+    rows = fetch(f"SELECT id, external_id, title {select_items(positions)}")
     return {positions[pk]: Label(pk, id_, title or id_) for pk, id_, title in rows}

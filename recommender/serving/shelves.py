@@ -18,7 +18,9 @@ LOWEST_LEVEL = 0.45  # of a predicted rating on a shelf: 2.8 stars of five
 
 def for_pages(query: Query) -> Query:
     """Pages offer only the next volume of a series, and three items in twelve by one creator."""
-    return replace(query, next_volumes=True, max_per={"creator": 3}, spread_over=12)
+    return replace(
+        query, next_volumes=True, max_per={"creator": 3}, spread_over=12, single_variants=True
+    )
 
 
 def find_strongest_categories(person: Person, count: int) -> list[int]:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +11,34 @@ from ratings.models import Revision, Scale
 from recommender import storage
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.model import Model
+from recommender.engine.sparse import SparseRows
 from recommender.models import Publication, TrainingRun
 from recommender.queries import fetch
-from recommender.serving.catalogue import link_newer_items, read_catalogue
+from recommender.serving.attributes import AttributeIndex
+from recommender.serving.catalogue import LiveCatalogue, link_newer_items, read_edits
 from recommender.serving.popularity import LivePopularity
 
 logger = logging.getLogger(__name__)
 
 _STATE = """
-    SELECT run.id, run.token, catalogue, ratings, minimum, maximum, step
+    SELECT run.id, run.token, edits, minimum, maximum, step, ratings
     FROM ratings_revision, ratings_scale, recommender_publication
     LEFT JOIN recommender_trainingrun AS run ON run.id = active_id
     -- Unless told that each has one row, PostgreSQL expects a billion and compiles the query.
     WHERE ratings_revision.id = 1 AND ratings_scale.id = 1 AND recommender_publication.id = 1
 """
+_NO_VERSION = storage.Version(
+    np.empty(0, np.int64), Model.from_popularity(np.empty(0)), SparseRows()
+)
+
+
+class _State(NamedTuple):
+    run_id: int
+    token: str | None
+    edits: int
+    minimum: float
+    maximum: float
+    step: float
 
 
 @dataclass(frozen=True)
@@ -32,31 +47,22 @@ class Snapshot:
     model: Model
     catalogue: Catalogue
     scale: Scale
+    companions: SparseRows  # what is bought in the same order
 
 
 class Loader:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._state: tuple[object, ...] | None = None
-        self._token: str | None = None
-        self._version: storage.Version | None = None
+        self._state: _State | None = None
+        self._version = _NO_VERSION
         self._live_popularity = LivePopularity()
 
     def __call__(self) -> Snapshot:
         """Return a snapshot that reflects every change committed before the call."""
-        while not (rows := fetch(_STATE)):
-            for singleton in (Revision, Scale, Publication):
-                singleton.load()
-        run_id, token, catalogue_stamp, ratings_stamp, minimum, maximum, step = rows[0]
-        state = (token, catalogue_stamp, minimum, maximum, step)
+        state, ratings_stamp = _read_state()
         with self._lock:
-            if token != self._token:
-                self._version = _load_version(run_id) if token else None
-                self._token = token
             if state != self._state:
-                scale = Scale(minimum=minimum, maximum=maximum, step=step)
-                self._snapshot = _take_snapshot(run_id, self._version, scale)
-                self._state = state
+                self._catch_up(_read_state()[0])  # another thread may have gone further meanwhile
             snapshot = self._snapshot
         if snapshot.model.scorer:
             return snapshot
@@ -70,11 +76,45 @@ class Loader:
         )
         return replace(snapshot, model=model)
 
+    def _catch_up(self, state: _State) -> None:
+        old, self._state = self._state, None  # so that after a failure all is read afresh
+        is_new_model = not old or old.token != state.token
+        if is_new_model:
+            self._version = _load_version(state.run_id) if state.token else _NO_VERSION
+        edited = read_edits(old.edits, state.edits) if old and old.edits != state.edits else None
+        is_lost = not old or (old.edits != state.edits and not edited)
+        if is_lost:
+            self._attributes = AttributeIndex()
+        elif edited:
+            self._attributes.update(edited.restocked | edited.described)
+        version, model = self._version, self._version.model
+        if is_new_model or is_lost:
+            self._live = LiveCatalogue(version.item_ids, self._attributes)
+        elif edited:
+            self._live.update(edited)
+        catalogue = self._live.catalogue
+        newer_ids = catalogue.index.item_ids[model.item_count :]
+        if is_new_model or is_lost or (edited and np.isin([*edited.described], newer_ids).any()):
+            similarity = link_newer_items(model.similarity, catalogue.index, model.item_count)
+            self._model = replace(model, similarity=similarity)
+        number = None if version is _NO_VERSION else state.run_id
+        scale = Scale(minimum=state.minimum, maximum=state.maximum, step=state.step)
+        self._snapshot = Snapshot(number, self._model, catalogue, scale, version.companions)
+        self._state = state
+
 
 current_snapshot = Loader()
 
 
-def _load_version(run_id: int) -> storage.Version | None:
+def _read_state() -> tuple[_State, int]:
+    """Also return the stamp of the ratings."""
+    while not (rows := fetch(_STATE)):
+        for singleton in (Revision, Scale, Publication):
+            singleton.load()
+    return _State(*rows[0][:-1]), rows[0][-1]
+
+
+def _load_version(run_id: int) -> storage.Version:
     try:
         return storage.load(run_id, storage.MODEL, storage.Version)
     except storage.UnreadableError as error:
@@ -82,12 +122,4 @@ def _load_version(run_id: int) -> storage.Version | None:
         TrainingRun.objects.filter(pk=run_id).update(revision="", error=str(error))
         # End any roll-back to it, or no newer model could be published.
         Publication.objects.filter(active=run_id, pinned=True).release()
-        return None
-
-
-def _take_snapshot(run_id: int, version: storage.Version | None, scale: Scale) -> Snapshot:
-    model = version.model if version else Model.from_popularity(np.empty(0))
-    catalogue = read_catalogue(version.item_ids if version else np.empty(0, np.int64))
-    similarity = link_newer_items(model.similarity, catalogue.index, model.item_count)
-    model = replace(model, similarity=similarity)
-    return Snapshot(run_id if version else None, model, catalogue, scale)
+        return _NO_VERSION

@@ -37,7 +37,7 @@ def read_log(index: ItemIndex) -> EventLog:
     kind = Case(*(When(type=type_, then=int(kind)) for type_, kind in KINDS.items()))
     user = Coalesce("rater", 0, output_field=IntegerField())
     events = read_columns(
-        Event.objects.standing().annotate(user=user, kind=kind).order_by("pk"),
+        Event.objects.standing().trusted().annotate(user=user, kind=kind).order_by("pk"),
         user=np.int64,
         item_id=np.int64,
         timestamp=float,
@@ -70,6 +70,7 @@ def build_log(
         np.append(rating_times, times),
         item_count,
         np.append(np.full(len(rated), Kind.RATING, np.int8), kinds),
+        np.append(np.zeros(len(rated), np.int32), orders),
     )
 
 

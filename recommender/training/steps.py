@@ -16,6 +16,7 @@ from recommender import storage
 from recommender.content.descriptions import describe_catalogue
 from recommender.engine.arrays import Array
 from recommender.engine.blend import Blend
+from recommender.engine.companions import learn_companions
 from recommender.engine.content.learning import Content, learn_content
 from recommender.engine.data.catalogue import ItemIndex
 from recommender.engine.data.matrix import RatingMatrix
@@ -114,11 +115,12 @@ def publish(step: Step) -> None:
     model = replace(
         fitter.add_starters(model), blend=Blend.from_dict(run.blend), trusted=run.trusted
     )
+    version = storage.Version(data.item_ids, model, learn_companions(data.log))
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
             raise SupersededError
-        storage.save(run.pk, storage.MODEL, storage.Version(data.item_ids, model))
+        storage.save(run.pk, storage.MODEL, version)
         activate(run)
 
 

@@ -15,6 +15,8 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
+from recsite.accounts.throttling import find_client_address
+from recsite.api import public
 from recsite.models import ApiKey
 
 logger = logging.getLogger(__name__)
@@ -40,9 +42,11 @@ class KeyAuthentication(BaseAuthentication):
 
 
 class HasAccess(BasePermission):
-    """Checks a request against its view's `personal_methods` and `reading_methods`."""
+    """Checks a request against its view's `personal_methods`, `public_methods` and the like."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
+        if key := public.find_public_key(request):
+            public.check_request(request, key, getattr(view, "public_methods", ()))
         if isinstance(request.auth, ApiKey):
             self.message = "This key is read-only."
             reads = (*SAFE_METHODS, *getattr(view, "reading_methods", ()))
@@ -56,11 +60,16 @@ class MinuteThrottle(BaseThrottle):
     """Counts requests by clock minute. DRF's throttles store each one's time, which is slow."""
 
     def allow_request(self, request: Request, view: Any) -> bool:
-        if isinstance(request.auth, ApiKey):
-            caller, limit = f"key-{request.auth.prefix}-{request.auth.pk}", request.auth.rate_limit
-        else:
-            caller, limit = f"account-{request.user.pk}", PERSON_RATE
-        return _increment(f"recsite-rate-{caller}-{int(time.time() // 60)}") <= limit
+        limits = {f"account-{request.user.pk}": PERSON_RATE}
+        if isinstance(key := request.auth, ApiKey):
+            limits = {f"key-{key.prefix}-{key.pk}": key.rate_limit}
+            if key.is_public:  # counted first, so that one client cannot use up the key's rate
+                client = f"client-{key.prefix}-{find_client_address(request)}"
+                limits = {client: public.ADDRESS_RATE} | limits
+        minute = int(time.time() // 60)
+        return all(
+            _increment(f"recsite-rate-{who}-{minute}") <= most for who, most in limits.items()
+        )
 
     def wait(self) -> float:
         return 60 - time.time() % 60

@@ -21,8 +21,10 @@ from ratings.models import Item, Rater
 from ratings.models.catalogue import ItemQuerySet
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
+from recsite.api import public
 from recsite.api.errors import ErrorSerializer
 from recsite.api.fields import MAX_BATCH, StrictSerializer
+from recsite.models import ApiKey
 
 MAX_LIMIT = 1000
 MAX_OFFSET = 1_000_000_000
@@ -72,6 +74,7 @@ class CountsSerializer(serializers.Serializer):
 
 class ApiView(GenericAPIView):
     personal_methods: tuple[str, ...] = ()  # what a signed-in person may do without a key
+    public_methods: tuple[str, ...] = ()  # what a public key may do
     reading_methods: tuple[str, ...] = ()  # besides GET, what a read-only key may do
     metadata_class = None
     parser_classes = [LenientJsonParser]
@@ -83,9 +86,18 @@ class ApiView(GenericAPIView):
         return Rater.objects.of(user) if user.is_authenticated else None
 
     @property
+    def public_key(self) -> ApiKey | None:
+        return public.find_public_key(self.request)
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the caller has a secret key."""
+        return not (self.own_rater or self.public_key)
+
+    @property
     def known_items(self) -> ItemQuerySet:
-        """The items that the caller may name: a signed-in person cannot see hidden ones."""
-        return Item.objects.visible() if self.own_rater else Item.objects.all()
+        """The items that the caller may name: only a secret key can see hidden ones."""
+        return Item.objects.all() if self.is_trusted else Item.objects.visible()
 
     def shares_write_lock(self) -> bool:
         """Whether this request may be stored at the same time as others. See `changing`."""
@@ -101,6 +113,8 @@ class ApiView(GenericAPIView):
 
     def choose_user(self, named: str | None) -> str | None:
         """Return the user to act for: the one named, for a key; for a person, only themselves."""
+        if named and (key := self.public_key):
+            public.check_user(self.request, key, named)
         if self.own_rater is None:
             return named
         if named not in (None, self.own_rater.external_id):

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
 from ratings.errors import InputError
+from recommender.serving.rules import RuleError
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +68,8 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
 
 def _translate(error: Exception) -> Exception:
     """Turn the exceptions that would give an HTML page into DRF's."""
+    if isinstance(error, RuleError):
+        return exceptions.ValidationError({error.option: str(error)})
     if isinstance(error, InputError):
         return exceptions.ValidationError(error.sentence)
     if isinstance(error, RequestDataTooBig):

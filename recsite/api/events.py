@@ -11,6 +11,7 @@ from ratings.errors import InputError
 from ratings.models import Event, EventType
 from ratings.writing.events import MAX_AMOUNT, EventRow, check_event, erase_events
 from ratings.writing.opinions import read_clock, store_ratings
+from recsite.api import public
 from recsite.api.base import PageQuery, endpoint, one_or_many, stored
 from recsite.api.fields import IdField, NumberField, QueryIdField, StrictSerializer, TimeField
 from recsite.api.opinions import OpinionView, UnknownItemsQuery
@@ -71,6 +72,7 @@ class EventQuery(PageQuery, EventFilter):
 
 class Events(OpinionView):
     model = Event
+    public_methods = ("POST",)
     without_user = "This field is required, unless there is a guest's order."
 
     def shares_write_lock(self) -> bool:
@@ -78,7 +80,7 @@ class Events(OpinionView):
         if self.request.method != "POST":
             return False
         rows: Any = self.request.data if self.is_batch else [self.request.data]
-        return not any(map(_may_be_return, rows))
+        return bool(self.public_key) or not any(map(_may_be_return, rows))
 
     def select(self, query: dict[str, Any]) -> QuerySet[Event]:
         return (
@@ -96,6 +98,8 @@ class Events(OpinionView):
         The same event sent twice is stored once. With an order, it is the same whatever its time.
         """
         given, skipped = self.read_rows(EventInput, query["unknown_items"])
+        if self.public_key:
+            public.check_events(given.values())
         now = read_clock()
         rows = [_to_row(row, now) for row in given.values()]
         return self.report(store_ratings(rows), lambda: self._show(rows[0]), skipped=skipped)

@@ -74,8 +74,8 @@ class OpinionView(ApiView):
 
     def read_rows(self, kind: Any, unknown_items: str) -> tuple[dict[int, dict[str, Any]], int]:
         """Return the rows to store by position, each with its user, and how many were skipped."""
-        if unknown_items == "create" and self.own_rater:
-            raise PermissionDenied("Creating items needs an API key.")
+        if unknown_items == "create" and not self.is_trusted:
+            raise PermissionDenied("Creating items needs a secret API key.")
         unknown: set[str] = set()
 
         def check(rows: dict[int, dict[str, Any]]) -> dict[int, dict[str, str]]:

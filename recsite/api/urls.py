@@ -7,7 +7,7 @@ from django.utils.csp import CSP
 from django.views.decorators.csp import csp_override
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from recsite.api import categories, events, items, lists, opinions, runs, schema, users  # noqa: F401
+from recsite.api import categories, events, items, lists, merging, opinions, runs, schema, users  # noqa: F401
 from recsite.api.errors import no_such_route
 
 
@@ -24,16 +24,26 @@ allow_inline_style = csp_override({**settings.SECURE_CSP, **inline_style})
 version_1 = [
     path("recommendations/", lists.Recommendations.as_view()),
     path("similar/", lists.Similar.as_view()),
+    path("together/", lists.Together.as_view()),
+    path("trending/", lists.Trending.as_view()),
     path("popular/", lists.Popular.as_view()),
     path("predictions/", lists.Predictions.as_view()),
     path("ratings/", opinions.Ratings.as_view()),
     path("events/", events.Events.as_view()),
     path("dismissals/", opinions.Dismissals.as_view()),
     path("items/", items.Items.as_view()),
+    path(
+        "items/<id:id>/merge/",
+        merging.take_posts(merging.MergeItems.as_view(), items.OneItem.as_view()),
+    ),
     path("items/<id:id>/", items.OneItem.as_view()),
     path("categories/", categories.Categories.as_view()),
     path("categories/<id:id>/", categories.OneCategory.as_view()),
     path("users/", users.Users.as_view()),
+    path(
+        "users/<id:id>/merge/",
+        merging.take_posts(merging.MergeUsers.as_view(), users.OneUser.as_view()),
+    ),
     path("users/<id:id>/", users.OneUser.as_view()),
     path("training-runs/", runs.Runs.as_view()),
     path("training-runs/<int:id>/", runs.OneRun.as_view()),

@@ -38,6 +38,7 @@ _LEFT_OUT = (
     "recommender.",
     "ratings.upload",
     "ratings.revision",
+    "ratings.catalogueedit",
     "recsite.formpost",
 )
 _PARTLY_KEPT = {"recommender.publication": ["id", "automatic", "interval"]}
@@ -139,7 +140,7 @@ def _replace_all(archive: zipfile.ZipFile, tables: dict[str, Any]) -> dict[str, 
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
-    Revision.advance("catalogue", "ratings")
+    Revision.advance("catalogue", "ratings", "edits")
     emit_post_migrate_signal(0, False, connection.alias)  # adds permissions newer than the backup
     return counts
 

@@ -9,9 +9,10 @@ from django.db import connection
 from ratings.models import Event, Item, Rater, Rating, Revision
 from ratings.writing import staging
 from ratings.writing.counts import Counts
+from ratings.writing.duplicates import link_account
 from ratings.writing.erasure import erase_raters
 from ratings.writing.events import EventRow, erase_events, prune_views, read_rows
-from ratings.writing.opinions import erase_ratings, link_account, replace_rating, store_ratings
+from ratings.writing.opinions import erase_ratings, replace_rating, store_ratings
 from recommender.queries import fetch
 from tests.records import stored, stored_events
 

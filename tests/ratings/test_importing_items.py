@@ -213,3 +213,8 @@ def test_a_plain_catalogue_is_not_taken_for_a_shops_export(manage, write, header
 def test_quotes_may_be_escaped_with_a_backslash(manage, write):
     manage("import_items", write('"id";"title"\n"1";"The \\"X\\" Men"\n'))
     assert describe("1") == ('The "X" Men', [])
+
+
+def test_addresses_can_be_made_from_a_column(manage, write):
+    manage("import_items", write("item,slug\n1,a b/c\n"), "--url=https://x.example/p/{Slug}")
+    assert Item.objects.get().url == "https://x.example/p/a%20b%2Fc"

@@ -40,6 +40,7 @@ class Source:
     columns: Mapping[str, str] = field(default_factory=dict)  # a meaning's header, or "" for none
     meanings: Mapping[int, str] = field(default_factory=dict)  # by position; "" leaves one unused
     attributes: Sequence[str] = ()  # headers of columns to keep as items' attributes
+    url_template: str = ""  # of items' addresses, with headers in braces
     date_order: str | None = None
     list_separator: str | None = None
     unrated: float | None = None  # a number that the file writes for "no rating"

@@ -146,7 +146,7 @@ def make_plan(source: Source, kind: Kind) -> Plan:
 def plan_table(table: Table, kind: Kind) -> Plan:
     source = table.source
     layout = choose_layout(kind, table.header) if table.has_header else _lay_out_rows(table, kind)
-    chosen = {_find_named(table, header): name for name, header in source.columns.items() if header}
+    chosen = {find_named(table, header): name for name, header in source.columns.items() if header}
     chosen |= {n: name for n, name in source.meanings.items() if n < table.width}
     meanings = list_meanings(kind)
     uses = [Use(n, meanings[name]) for n, name in chosen.items() if name in meanings]
@@ -154,7 +154,7 @@ def plan_table(table: Table, kind: Kind) -> Plan:
     uses += _follow_layout(table, layout, settled, set(chosen))
     if kind == Kind.ITEMS:
         attributes = {n: table.name_column(n) for n, name in chosen.items() if name == ATTRIBUTE}
-        attributes |= {_find_named(table, name): name.strip() for name in source.attributes}
+        attributes |= {find_named(table, name): name.strip() for name in source.attributes}
         uses = [use for use in uses if use.column.name not in attributes.values()]
         uses += [Use(n, Column(ATTRIBUTE, name=name)) for n, name in attributes.items()]
     if not layout.exact:
@@ -194,7 +194,7 @@ def _lay_out_rows(table: Table, kind: Kind) -> Layout:
     return layout
 
 
-def _find_named(table: Table, name: str) -> int:
+def find_named(table: Table, name: str) -> int:
     """Return the position of the column with this header, or with this number, counting from 1."""
     for spell in (str.strip, fold, simplify):
         found = [n for n, header in enumerate(table.header) if spell(header) == spell(name) != ""]

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from ratings.errors import InputError
 from ratings.importing import cells as read
 from ratings.importing.formats.sheets import ABSENT, Cells
 from ratings.importing.planning.doubts import ask_if_items_are_ratings, require_columns
 from ratings.importing.planning.layouts import Column
-from ratings.importing.planning.plans import Plan
+from ratings.importing.planning.plans import Plan, find_named
 from ratings.importing.report import Report
 from ratings.text import check_id
 from ratings.writing.catalogue import ItemRecord, check_value, find_limit
@@ -22,6 +23,7 @@ ItemParser = Callable[[Cells], ItemRecord | None]
 _NO_CATEGORY = "(no genres listed)"
 _TEXTS = {"title", "creator", "description", "group"}
 _DISPENSABLE = {"year", "url", "image_url", "amount", "alias"}  # a bad one does not stop the file
+_PLACE = re.compile(r"\{([^{}]+)\}")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z]+:(?!\d)", re.IGNORECASE)
 
 
@@ -73,6 +75,7 @@ class ItemRowParser:
         ]
         needed = (plan.locate(header) for header in plan.layout.needs.split("|"))
         self._needed = [position for position in needed if position >= 0]
+        self._make_url = _compile_url(plan) if plan.source.url_template else None
         self._repairs: dict[str, list[Any]] = {}  # how often each was made, and where first
 
     def __call__(self, cells: Cells) -> ItemRecord | None:
@@ -95,6 +98,8 @@ class ItemRowParser:
                 ):
                     raise
                 self._note(f"Rows whose bad {column.label} was left out", record, f": {error}")
+        if self._make_url:
+            record["url"] = check_value("url", self._make_url(cells))
         return None if record.pop("left_out", False) else _name_variant(record)
 
     def list_notes(self) -> list[str]:
@@ -129,6 +134,15 @@ class ItemRowParser:
     def _note(self, what: str, record: ItemRecord, detail: str) -> None:
         first = f"item {record['external_id'][:50]!r}{detail}".rstrip(".") + "."
         self._repairs.setdefault(what, [0, first])[0] += 1
+
+
+def _compile_url(plan: Plan) -> Callable[[Cells], str]:
+    """Return a function that puts a row's cells in the places of the template's {headers}."""
+    template = plan.source.url_template
+    positions = {name: find_named(plan.table, name) for name in _PLACE.findall(template)}
+    return lambda cells: _PLACE.sub(
+        lambda place: quote(cells[positions[place[1]]].strip(), safe=""), template
+    )
 
 
 def _read_field(column: Column, text: str, is_exact: bool) -> Any:

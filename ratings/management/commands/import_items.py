@@ -21,6 +21,12 @@ class Command(ImportCommand):
             help="keep this column as an attribute of that name; may be repeated",
         )
         parser.add_argument(
+            "--url",
+            default="",
+            metavar="TEMPLATE",
+            help="make addresses from columns, as in https://shop.example/products/{Handle}",
+        )
+        parser.add_argument(
             "--list-separator", choices=list(",;|"), help="what parts the categories in a cell"
         )
         parser.add_argument(

@@ -1,14 +1,15 @@
 """The items that can be offered today. An id is a database key; an index, a place in an array."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays import Array
-from recommender.engine.data.series import NO_GROUP, Series
+from recommender.engine.arrays import Array, to_mask
+from recommender.engine.data.attributes import Attribute, Condition
+from recommender.engine.data.series import Series
 from recommender.engine.sparse import SparseRows
 
 
@@ -50,7 +51,7 @@ class Catalogue:
     categories: SparseRows
     series: Series = field(default_factory=Series)
     creators: SparseRows = field(default_factory=SparseRows)
-    read_attribute: Callable[[str], SparseRows] = lambda name: SparseRows()
+    read_attribute: Callable[[str], Attribute] = lambda name: Attribute()
 
     @classmethod
     def build(
@@ -79,10 +80,9 @@ class Catalogue:
         totals = np.bincount(items, np.bincount(creators)[creators])
         return np.log((totals / np.bincount(items).clip(1)).clip(1), dtype=np.float32)
 
-    @cached_property
+    @property
     def groups(self) -> SparseRows:
-        items = np.flatnonzero(self.series.groups != NO_GROUP)
-        return SparseRows.build(items, self.series.groups[items])
+        return self.series.facet
 
     @cached_property
     def skipped_volumes(self) -> Array:
@@ -96,4 +96,20 @@ class Catalogue:
     def look_up_facet(self, name: str) -> SparseRows:
         """Return the items' categories, creators, groups, or values of an attribute."""
         facets = {"category": self.categories, "creator": self.creators, "group": self.groups}
-        return facets[name] if name in facets else self.read_attribute(name)
+        return facets[name] if name in facets else _to_facet(self.read_attribute(name), self.index)
+
+    def find_members(self, category_ids: Collection[int]) -> Array:
+        """For each item, whether it is in any of these categories."""
+        wanted = np.isin(self.category_ids, list(category_ids))
+        return to_mask(self.categories.rows[wanted[self.categories.columns]], len(self))
+
+    def find_matches(self, condition: Condition) -> Array:
+        """For each item, whether it meets the condition. One with no value meets only "!="."""
+        item_ids = self.read_attribute(condition.name).find_matches(condition)
+        return to_mask(self.index.locate(item_ids), len(self)) != (condition.operator == "!=")
+
+
+@lru_cache(maxsize=20)
+def _to_facet(attribute: Attribute, index: ItemIndex) -> SparseRows:
+    items = index.locate(attribute.item_ids)
+    return SparseRows.build(items[items >= 0], attribute.number_values()[items >= 0])

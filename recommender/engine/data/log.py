@@ -22,6 +22,7 @@ class EventLog:
     levels: Array  # as in History; NaN unless the kind is RATING
     times: Array
     kinds: Array
+    orders: Array  # a number for each order, or 0 for none
     item_count: int
 
     @classmethod
@@ -33,6 +34,7 @@ class EventLog:
         times: Array,
         count: int,
         kinds: Array | None = None,
+        orders: Array | None = None,
     ) -> Self:
         """Users may be any integers, and are renumbered from 0. `count` is the number of items.
 
@@ -48,6 +50,9 @@ class EventLog:
             levels=levels[order].astype(np.float32),
             times=times[order].astype(np.float64),
             kinds=kinds[order].astype(np.int8),
+            orders=np.zeros(len(order), np.int32)
+            if orders is None
+            else orders[order].astype(np.int32),
             item_count=count,
         )
 
@@ -101,6 +106,7 @@ class EventLog:
             levels=self.levels[kept],
             times=self.times[kept],
             kinds=self.kinds[kept],
+            orders=self.orders[kept],
         )
 
     def drop_dates(self) -> Self:

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
@@ -22,7 +22,7 @@ class RatingMatrix(EventLog):
         """Of each user's rows for an item, keep the rating, or else the most telling event."""
         if log.kinds.any():
             log = log.select(to_mask(pick_most_telling(log.number_pairs(), log.kinds), len(log)))
-        return cls(log.starts, log.items, log.levels, log.times, log.kinds, log.item_count)
+        return cls(*(getattr(log, field.name) for field in fields(log)))
 
     @cached_property
     def had(self) -> Self:

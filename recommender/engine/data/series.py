@@ -53,6 +53,21 @@ class Series:
         """The items of all groups that have volumes, with any that have no position."""
         return np.flatnonzero(np.isin(self.groups, self.groups[self.is_volume]))
 
+    @cached_property
+    def facet(self) -> SparseRows:
+        """(items, groups)"""
+        items = np.flatnonzero(self.groups != NO_GROUP)
+        return SparseRows.build(items, self.groups[items])
+
+    @cached_property
+    def variants(self) -> SparseRows:
+        """(items, groups), for only the groups that have no volumes."""
+        return self.facet.select(~np.isin(self.facet.rows, self.members))
+
+    def list_siblings(self, items: Array) -> Array:
+        """Return all the variants of these items' products."""
+        return self.variants.transposed.take(self.variants.take(items)[1])[1]
+
     def list_next(self, had: Array) -> Array:
         """Return the first volume of each series that is not among the items had, nor in one."""
         volumes, following = self._volumes, self._firsts.copy()

@@ -48,6 +48,9 @@ def compute_features(
     if len(catalogue.category_ids):
         features["categories"] = np.array([_compare_categories(catalogue, own) for own in evidence])
     features |= _follow_links(model, evidence, len(catalogue))
+    if model.companions:
+        sums = [model.companions.add_up(own.items, own.values, len(catalogue)) for own in evidence]
+        features["same_order"] = compress(np.array(sums, np.float32))
     if catalogue.creators:
         features["creator_size"] = catalogue.creator_sizes[None]
     if len(catalogue.series.members):

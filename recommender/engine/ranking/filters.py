@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recommender.engine.arrays import Array, to_mask
+from recommender.engine.data.attributes import Condition
 from recommender.engine.data.catalogue import Catalogue
-from recommender.engine.data.history import History
+from recommender.engine.data.history import History, Kind, is_disliked
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Query:
     max_per: Mapping[str, int] = field(default_factory=dict)
     # If given, those limits hold for each run of this many places, and give way to fill it.
     spread_over: int = 0
+    single_variants: bool = False  # one place for a product's variants, unless groups are capped
+    conditions: Sequence[Condition] = ()  # all of these
+    excluded_category_ids: Collection[int] = ()
+    promoted: Mapping[int, int] = field(default_factory=dict)  # a category's places in each ten
+    only_bought: bool = False  # which needs `include_seen`
 
     @property
     def end(self) -> int:
@@ -35,9 +41,11 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
     """Return (people, items) booleans: whether each person may be offered each item."""
     allowed = catalogue.visible.copy()
     if query.category_ids:
-        wanted = np.isin(catalogue.category_ids, list(query.category_ids))
-        members = catalogue.categories
-        allowed &= to_mask(members.rows[wanted[members.columns]], len(catalogue))
+        allowed &= catalogue.find_members(query.category_ids)
+    if query.excluded_category_ids:
+        allowed &= ~catalogue.find_members(query.excluded_category_ids)
+    for condition in query.conditions:
+        allowed &= catalogue.find_matches(condition)
     if query.only_ids is not None:
         allowed &= to_mask(catalogue.index.locate(query.only_ids), len(catalogue))
     if query.excluded_ids:
@@ -47,6 +55,8 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
         row[history.dismissed] = False
         if not query.include_seen:
             row[history.items] = False
+        if query.only_bought:
+            row &= to_mask(_list_bought(history), len(catalogue))
     return eligible
 
 
@@ -57,3 +67,12 @@ def drop_later_volumes(catalogue: Catalogue, eligible: Array, had: Array) -> Non
     before = eligible[kept]
     eligible[series.members] = False
     eligible[kept] = before
+
+
+def _list_bought(history: History) -> Array:
+    """What the person has bought, unless they went on to dislike it."""
+    events = history.events
+    bought = np.append(
+        history.items[np.isnan(history.levels)], events.items[events.kinds == Kind.PURCHASE]
+    )
+    return np.setdiff1d(bought, history.items[is_disliked(history.levels)])

@@ -14,8 +14,8 @@ from recommender.engine.data.history import History
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query, drop_later_volumes, find_eligible
-from recommender.engine.ranking.order import Cap, order_items
-from recommender.engine.ranking.reasons import Contributions, find_reasons
+from recommender.engine.ranking.order import Cap, Promotion, order_items
+from recommender.engine.ranking.reasons import Contributions, find_companions, find_reasons
 from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
 from recommender.engine.ranking.sources import EXPLAINED, name_sources
 
@@ -25,7 +25,7 @@ MIN_BATCH = 12  # people, since each batch reads all the model's tastes
 
 class Ranking(NamedTuple):
     items: Array  # indexes, the best first
-    scores: Array  # 1 for the best of all, and falling towards 0
+    scores: Array  # as a multiple of the first in the whole list
     sources: Sequence[str]  # the main reason for each; see `sources.py`
     profile: Profile
 
@@ -48,6 +48,9 @@ def rank(
     if not model.trusted:
         model = replace(model, scorer=None, stars=None, similarity=Similarity())
     caps = [Cap(catalogue.look_up_facet(name), most) for name, most in query.max_per.items()]
+    if query.single_variants and "group" not in query.max_per and catalogue.series.variants:
+        caps.append(Cap(catalogue.series.variants, 1))
+    promotions = [Promotion(catalogue.find_members([id_]), n) for id_, n in query.promoted.items()]
 
     def rank_batch(people: slice) -> list[Ranking]:
         eligible = find_eligible(catalogue, histories[people], query)
@@ -62,7 +65,9 @@ def rank(
             totals, answered = put_posteriors_first(
                 model.scorer, scored_from[people], totals, eligible, query.end
             )
-        items, lengths = order_items(totals, eligible, query.end, caps, query.spread_over)
+        items, lengths = order_items(
+            totals, eligible, query.end, caps, query.spread_over, promotions
+        )
         sources = name_sources(model, catalogue, scores, items)
         if answered is not None:
             is_general = np.isin(sources, ["trending", "creator", "subject", "category", "popular"])
@@ -89,4 +94,7 @@ def explain(model: Model, catalogue: Catalogue, ranking: Ranking) -> list[Contri
     places = [n for n, source in enumerate(ranking.sources) if source in EXPLAINED]
     found = find_reasons(model, catalogue, ranking.profile, ranking.items[places])
     by_place = dict(zip(places, found, strict=True))
+    for place, source in enumerate(ranking.sources):
+        if source == "together":
+            by_place[place] = find_companions(model, ranking.profile, ranking.items[place])
     return [by_place.get(place, []) for place in range(len(ranking.items))]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, top_k
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import Kind, is_had
 from recommender.engine.discrete.scorer import DiscreteScorer
@@ -22,7 +22,7 @@ from recommender.engine.ranking.scores import Profile
 from recommender.engine.sparse import SparseRows
 
 # What ties two items together. The first that applies is given.
-LINKS = ("series", "creator", "subject", "audience")
+LINKS = ("series", "creator", "subject", "audience", "order")
 MAX_REASONS = 3
 MIN_REASON = 0.2  # as a share of the strongest; anything less is more noise than explanation
 # A score has a small term for nearly every pair of items. A pair is named only if its links are
@@ -77,6 +77,18 @@ def find_reasons(
         link = _name_link(catalogue, source, items[row], is_alike[row, n])
         found[row].append(Contribution(source, float(amounts[row, place]), kind, link))
     return found
+
+
+def find_companions(model: Model, profile: Profile, item: int) -> Contributions:
+    """Return the items that this one is most often ordered with, among those that were named."""
+    items = profile.evidence.items
+    links = model.companions.look_up(items, np.array([item]))[:, 0]
+    amounts = links / links.sum() * np.log1p(links.sum()) * profile.weights.same_order
+    return [
+        Contribution(int(items[n]), float(amounts[n]), Kind.PURCHASE, "order")
+        for n in top_k(links, MAX_REASONS)
+        if links[n] >= MIN_REASON * links.max()
+    ]
 
 
 def _name_link(catalogue: Catalogue, one: int, other: int, is_alike: bool) -> str:

@@ -83,11 +83,11 @@ def put_posteriors_first(
 
 
 def _has_links(model: Model, items: Array) -> bool:
-    """Whether the networks or the content say anything of what goes with any of these items."""
+    """Whether networks, content or orders say anything of what goes with any of these items."""
     known = items[items < model.item_count]
     if isinstance(model.scorer, GaussianScorer) and not model.mapping.is_unplaced[known].all():
         return True
-    return bool(model.similarity.links.count(items).any())
+    return any(links.count(items).any() for links in (model.similarity.links, model.companions))
 
 
 def _list_weights(profiles: Sequence[Profile], name: str) -> Array:

@@ -12,6 +12,7 @@ from recommender.engine.sparse import SparseRows
 
 # Each source, and how it is said to the person. The first that applies is given.
 SOURCES = {
+    "together": "Often bought together",
     "repeat": "You buy this often",
     "bought": "You have bought this before",
     "saved": "You saved this, or put it in your cart",
@@ -42,6 +43,7 @@ def name_sources(model: Model, catalogue: Catalogue, scores: Scores, items: Arra
     categories = scores.sum_terms(["categories"], items)
     is_trending = gather(model.trends.is_trending[None], items) > 0 if model.trends else False
     applies = [
+        scores.look_up("same_order", items) > 0,
         scores.look_up("purchases", items) > np.log(OFTEN - 0.5),
         scores.look_up("bought", items) > 0,
         scores.sum_terms(["saved"], items) > NOTICEABLE,

@@ -7,13 +7,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ratings.errors import InputError
-from ratings.importing.planning.doubts import require_columns
-from ratings.importing.planning.layouts import Kind
-from ratings.importing.planning.plans import make_plan
-from ratings.importing.report import Report
+from ratings.importing.rows.pairs import read_pairs
 from ratings.management.base import ReadingCommand, check_writable
 from ratings.models import Item, Rater
-from ratings.text import check_id
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.snapshot import current_snapshot
@@ -38,13 +34,7 @@ class Command(ReadingCommand):
         if snapshot.model.stars is None:
             raise InputError("The site has too few ratings to predict one. Purchases do not count.")
         with self.reading(options) as source:
-            plan = make_plan(source, Kind.RATINGS)
-            require_columns(plan, "user", "item")
-            user, item = plan.make_reader("user"), plan.make_reader("item")
-            pairs = Report().read(
-                plan, lambda row: (check_id(user(row), "user"), check_id(item(row), "item"))
-            )
-            self.write_csv(output, HEADER, _predict_pairs(pairs))
+            self.write_csv(output, HEADER, _predict_pairs(read_pairs(source)))
 
 
 def _predict_pairs(pairs: Iterable[tuple[str, str]]) -> Iterator[list[object]]:

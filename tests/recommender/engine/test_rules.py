@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from recommender.engine.data.series import NO_GROUP, Series
-from recommender.engine.ranking.order import Cap, pick_capped, pick_spread
+from recommender.engine.ranking.order import Cap, Promotion, pick_capped, pick_spread
 from recommender.engine.sparse import SparseRows
 
 ITEMS = 40
@@ -80,3 +80,20 @@ def test_a_spread_list_keeps_every_item_and_caps_its_first_run(rng):
     caps = [Cap(SparseRows.build(np.arange(ITEMS), creators), 3)]
     items = pick_spread(scores, np.ones(ITEMS, bool), ITEMS, caps, run=10)
     assert sorted(items) == list(range(ITEMS)) and Counter(creators[items[:10]])[0] == 3
+
+
+def test_promotions_get_their_places_while_they_have_items(rng):
+    scores, everything = rng.random(ITEMS), np.ones(ITEMS, bool)
+    promotions = [Promotion(rng.random(ITEMS) < 0.3, least) for least in rng.integers(1, 6, 2)]
+    items = pick_capped(scores, everything, ITEMS, [], promotions)
+    assert sorted(items) == list(range(ITEMS))
+    for members, least in promotions:
+        for start in range(0, ITEMS, 10):
+            is_member = members[items[start:]]
+            assert is_member[:10].sum() >= min(least, is_member.sum())
+
+
+def test_a_promotion_that_is_met_anyway_moves_nothing(rng):
+    scores, everything = rng.random(ITEMS), np.ones(ITEMS, bool)
+    items = pick_capped(scores, everything, ITEMS, [], [Promotion(everything, 3)])
+    assert items.tolist() == np.argsort(-scores).tolist()
