@@ -13,7 +13,7 @@ WORDS = 50_000
 REQUESTS = 100
 LISTS = [
     "recommendations/?user=1&series=next&max_per=creator:3",
-    "recommendations/?user=1&where=price<20&where=stock>0&promote=Category+1:2&expand=item",
+    "recommendations/?user=1&where=price%3C20&where=stock%3E0&promote=Category+1:2&expand=item",
     "together/?item=1",
     "trending/",
 ]
@@ -67,7 +67,7 @@ def time_requests(program: Visitor, size: int) -> None:
     print(f"A list, {size:,} items: {show(usual)}", flush=True)
     for address in LISTS:
         report(f"{address}, {size:,} items", time_list(address), "that list", usual)
-    address = "recommendations/?user=1&where=price<50"
+    address = "recommendations/?user=1&where=price%3C50"
     for what, edit in EDITS.items():
         writes, waits = [], []
         for number in range(20):
