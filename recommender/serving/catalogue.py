@@ -1,12 +1,13 @@
 """Today's catalogue as arrays, read from the database and then kept up with its edits."""
 
+import json
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 from django.db.models import Q
 
-from ratings.models import CatalogueEdit, Item, Membership
+from ratings.models import Item, Membership
 from ratings.writing.transactions import MAX_EDITED_ITEMS, EditedItems
 from recommender.content.names import NO_VOLUME, Named, NameIndex, list_creators, read_volume
 from recommender.content.records import read_records
@@ -19,21 +20,22 @@ from recommender.queries import fetch, read_columns, select_items
 from recommender.serving.attributes import AttributeIndex
 
 MAX_NEWER = 1000  # of the items that a model lacks, the newest are compared until the next run
+_EDITS = """
+    SELECT previous, stamp, CAST(restocked_ids AS text), CAST(described_ids AS text)
+    FROM ratings_catalogueedit
+    WHERE id >= (SELECT max(id) FROM ratings_catalogueedit WHERE previous = %s) ORDER BY id
+"""
 
 
 def read_edits(since: int, until: int) -> EditedItems | None:
     """Return the items that changed between two stamps, or None if they are unknown or many."""
-    first = CatalogueEdit.objects.filter(previous=since).order_by("-pk").values("pk")[:1]
     edited = EditedItems()
-    for edit in CatalogueEdit.objects.filter(pk__gte=first).order_by("pk"):
-        edited.restocked.update(edit.restocked_ids)
-        edited.described.update(edit.described_ids)
-        if (
-            edit.previous != since
-            or len(edited.restocked) + len(edited.described) > MAX_EDITED_ITEMS
-        ):
+    for previous, stamp, restocked_ids, described_ids in fetch(_EDITS, [since]):
+        edited.restocked.update(json.loads(restocked_ids))
+        edited.described.update(json.loads(described_ids))
+        if previous != since or len(edited.restocked) + len(edited.described) > MAX_EDITED_ITEMS:
             break
-        if (since := edit.stamp) == until:
+        if (since := stamp) == until:
             return edited
     return None
 

@@ -40,8 +40,9 @@ class Series:
     @cached_property
     def is_side_story(self) -> Array:
         """Such as #0 or #2.5, or a boxed set, which has no position."""
-        is_main = (self.positions >= 1) & (self.positions % 1 == 0)
-        return to_mask(self.members, len(self.groups)) & ~is_main
+        positions = self.positions[self.members]
+        is_main = (positions >= 1) & (positions % 1 == 0)
+        return to_mask(self.members[~is_main], len(self.groups))
 
     @cached_property
     def lateness(self) -> Array:
@@ -62,7 +63,8 @@ class Series:
     @cached_property
     def variants(self) -> SparseRows:
         """(items, groups), for only the groups that have no volumes."""
-        return self.facet.select(~np.isin(self.facet.rows, self.members))
+        items = np.flatnonzero((self.groups != NO_GROUP) & ~to_mask(self.members, len(self.groups)))
+        return SparseRows.build(items, self.groups[items])
 
     def list_siblings(self, items: Array) -> Array:
         """Return all the variants of these items' products."""
@@ -118,9 +120,11 @@ class Series:
     def _volumes(self) -> Volumes:
         """A side story comes after the main volumes, so that it holds none of them up."""
         items = np.flatnonzero(self.is_volume)
-        keys = np.column_stack([self.groups, self.is_side_story, self.positions])[items]
-        keys, numbers = np.unique(keys, axis=0, return_inverse=True)
-        return Volumes(SparseRows.build(numbers, items), keys[:, 0].astype(int))
+        keys = self.positions[items], self.is_side_story[items], self.groups[items]
+        items = items[np.lexsort(keys)]
+        groups, positions = self.groups[items], self.positions[items]
+        starts = (np.diff(groups, prepend=NO_GROUP) != 0) | (np.diff(positions, prepend=0) != 0)
+        return Volumes(SparseRows.build(starts.cumsum() - 1, items), groups[starts])
 
     @cached_property
     def _firsts(self) -> Array:
