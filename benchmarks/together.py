@@ -49,7 +49,7 @@ def compare(past: list[np.ndarray], later: list[np.ndarray]) -> None:
         return order[~np.isin(order, given)][:LIST_LENGTH]
 
     methods: list[tuple[str, int, Callable[[list[int]], np.ndarray]]] = [
-        ("similar/", 1, lambda given: to_keys(list_similar(given[0], Person(), Query())))
+        ("similar/", 1, lambda given: to_keys(list_similar(given, Person(), Query())))
     ]
     for size in (1, 3):
         methods += [("co-occurrence counts", size, count)]

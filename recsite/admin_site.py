@@ -11,14 +11,14 @@ class RecsiteAdminSite(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """The site's own apps come first."""
-        order = {"ratings": 0, "recommender": 1, "recsite": 2}
+        order = {"ratings": 0, "placements": 1, "recommender": 2, "recsite": 3}
         apps = super().get_app_list(request, app_label)
         return sorted(apps, key=lambda app: order.get(app["app_label"], len(order)))
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         # Importing the app's admin needs this site to exist first.
+        from placements.admin import describe_placements
         from recommender.admin.dashboard import describe_recommender, may_see_dashboard
 
-        return super().index(
-            request, describe_recommender() if may_see_dashboard(request) else None
-        )
+        figures = describe_recommender() if may_see_dashboard(request) else {}
+        return super().index(request, figures | describe_placements(request))

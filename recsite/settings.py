@@ -21,6 +21,7 @@ INSTALLED_APPS = [
     "axes",
     "corsheaders",
     "recsite",
+    "placements",
     "recommender",
     "ratings",
     "recsite.apps.RecsiteAdminConfig",
@@ -123,6 +124,7 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: the database knows
 CELERY_BEAT_SCHEDULE = {
     "training": {"task": "recommender.tasks.tend_training", "schedule": 10},
     "imports": {"task": "ratings.tasks.tend_imports", "schedule": 10},
+    "placements": {"task": "placements.tasks.tend_placements", "schedule": 60},
     "tidying": {"task": "recsite.tasks.tidy_up", "schedule": 600},
 }
 RECSITE_ENGINE = environment.read_choice("RECSITE_ENGINE", ENGINES, default="gaussian")
@@ -130,6 +132,7 @@ RECSITE_EMBEDDINGS = os.environ.get("RECSITE_EMBEDDINGS", "")
 if RECSITE_EMBEDDINGS == "default":
     RECSITE_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RECSITE_VIEW_DAYS = environment.read_count("RECSITE_VIEW_DAYS", default=90, least=1)
+RECORD_IN_BACKGROUND = True  # of served lists
 TRAINING_THREADS = THREADS  # of `train`
 
 # Address and security
@@ -244,6 +247,9 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        **{name: {"level": log_level} for name in ("ratings", "recommender", "recsite")},
+        **{
+            name: {"level": log_level}
+            for name in ("placements", "ratings", "recommender", "recsite")
+        },
     },
 }

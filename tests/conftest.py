@@ -3,10 +3,12 @@ import io
 import pytest
 from django.core.management import call_command
 
+from placements.recording import recorder
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import store_ratings
 from recommender.training.runs import train
 from tests import club
+from tests.api import Api
 
 
 def pytest_addoption(parser):
@@ -62,3 +64,19 @@ def trained(rated):
     run = train()
     assert run.status == "done", run.error
     return run
+
+
+@pytest.fixture
+def make_api(db):
+    return Api
+
+
+@pytest.fixture
+def api(db):
+    return Api()
+
+
+@pytest.fixture(autouse=True)
+def forget_served_lists():
+    """What one test left waiting must not be stored in the next one's database."""
+    recorder._waiting.clear()

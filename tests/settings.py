@@ -26,3 +26,4 @@ DATABASES["default"]["CONN_MAX_AGE"] = 0
 CELERY_TASK_ALWAYS_EAGER = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 TRAINING_THREADS = 1  # other threads would not see a test's transaction
+RECORD_IN_BACKGROUND = False  # likewise: tests call `recorder.flush()`

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 from django.contrib.auth.models import User
@@ -16,8 +16,8 @@ ITEM_DETAILS = ["creator", "year", "isbn", "aliases"]
 NOT_IMPORTED = ["cause", "title", "year", "creator", "rating", "timestamp", "text"]
 
 
-def write_personal_data(account: User) -> IO[bytes]:
-    """Return a zip of CSV files."""
+def write_personal_data(account: User, more: Mapping[str, Iterable[Any]]) -> IO[bytes]:
+    """Return a zip of CSV files. `more` has other apps' rows, by the name of their file."""
     rater = Rater.objects.of(account)
     uploads = list(Upload.objects.filter(owner=account))
     histories = [upload for upload in uploads if upload.kind == Upload.Kind.HISTORY]
@@ -53,7 +53,7 @@ def write_personal_data(account: User) -> IO[bytes]:
     }
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, rows in tables.items():
+        for name, rows in {**tables, **more}.items():
             archive.writestr(name, write_for_spreadsheets(rows))
     file.seek(0)
     return file

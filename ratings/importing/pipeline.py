@@ -20,9 +20,10 @@ from ratings.importing.report import Report
 from ratings.importing.rows.events import has_events
 from ratings.importing.rows.items import read_items
 from ratings.importing.rows.ratings import RatingFile
-from ratings.models import Item, Scale
+from ratings.models import FormerId, Item, Scale
 from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, find_limit, set_hidden, store_items
 from ratings.writing.counts import Counts
+from ratings.writing.events import EventRow
 from ratings.writing.incoming import Row, stage
 from ratings.writing.opinions import is_scale_fixed
 from ratings.writing.staging import Batch, Newcomers
@@ -45,6 +46,10 @@ class Refresh:
 def import_items(source: Source, report: Report, refresh: Refresh = Refresh()) -> None:
     items = read_items(report.add_plan(make_plan(source, Kind.ITEMS)), report)
     records: Iterable[ItemRecord] = items.records
+    if merged := {old: new for old, new in FormerId.objects.of_items().items() if old in items.ids}:
+        records = (record for record in records if record["external_id"] not in merged)
+        items.ids.update(merged.values())
+        report.notes.append(f"Left out because they were merged into others: {len(merged):,}.")
     missing = []
     if (refresh.hide_missing or refresh.hide_most) and "" in items.ids:
         report.notes.append("Nothing was hidden, since a rejected row could mean any item.")
@@ -129,7 +134,7 @@ def _import_rated(file: RatingFile, items: Iterable[ItemRecord], report: Report)
     given, report.newcomers = file.declared or Scale.load(), Newcomers()
     only_events = has_events(file.plan) and not file.plan.find("rating")
     site = store_rating_rows(
-        lambda site: file.read(given, site, report),
+        lambda site: _follow_merges(file.read(given, site, report)),
         items,
         report,
         file.declared,
@@ -139,6 +144,21 @@ def _import_rated(file: RatingFile, items: Iterable[ItemRecord], report: Report)
         report.notes.append(f"Ratings are converted from {given} to the site's {site}.")
     _name_items(file.titles, report.newcomers.items, report)
     return report.newcomers
+
+
+def _follow_merges(rows: Iterable[Row]) -> Iterable[Row]:
+    """Give rows of merged users and items to those that were kept."""
+    users, items = FormerId.objects.of_raters(), FormerId.objects.of_items()
+
+    def follow(row: Row) -> Row:
+        user, item = users.get(row[0], row[0]), items.get(row[1], row[1])
+        return (
+            row._replace(user=user, item=item)
+            if isinstance(row, EventRow)
+            else (user, item, *row[2:])
+        )
+
+    return map(follow, rows) if users or items else rows
 
 
 def _name_items(titles: dict[str, str], new_ids: set[str], report: Report) -> None:

@@ -1,5 +1,6 @@
 from ratings.models.catalogue import Alias, Category, CategoryEdit, FormerCategory, Item, Membership
 from ratings.models.events import Event, EventType
+from ratings.models.merged import FormerId
 from ratings.models.opinions import Dismissal, Rater, Rating
 from ratings.models.site import CatalogueEdit, Revision, Scale, Singleton
 from ratings.models.uploads import Upload, UploadChunk, UploadRow
@@ -13,6 +14,7 @@ __all__ = [
     "Event",
     "EventType",
     "FormerCategory",
+    "FormerId",
     "Item",
     "Membership",
     "Rater",

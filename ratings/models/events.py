@@ -82,6 +82,7 @@ class Event(models.Model):
                 name="event_history",
             ),
             models.Index(fields=["timestamp"], condition=Q(type="view"), name="event_old_views"),
+            models.Index(fields=["timestamp"], condition=~Q(list=""), name="event_from_list"),
         ]
 
     def __str__(self) -> str:

@@ -1,9 +1,14 @@
 """Make one of two users, or of two items. Where both have a rating, the usual rules choose."""
 
+import re
+from collections import defaultdict
+
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from ratings.errors import InputError
-from ratings.models import CategoryEdit, Dismissal, Item, Rater, Rating, UploadRow
+from ratings.models import CategoryEdit, Dismissal, EventType, Item, Rater, Rating, UploadRow
+from ratings.models.opinions import VISITOR_ID
 from ratings.writing.catalogue import FIELDS, check_item, delete_items, store_items
 from ratings.writing.categories import record_edits
 from ratings.writing.events import EventRow, read_rows
@@ -11,6 +16,10 @@ from ratings.writing.incoming import Row
 from ratings.writing.merging import RatingRow
 from ratings.writing.opinions import dismiss, store_ratings
 from ratings.writing.transactions import changing
+
+rater_merging = (
+    Signal()
+)  # with `other` and `into`, for apps that keep rows of their own about raters
 
 
 @changing()
@@ -24,6 +33,10 @@ def merge_raters(other: Rater, into: Rater) -> None:
     rows += [event._replace(user=into.external_id) for event in read_rows(other.events.all())]
     store_ratings(rows)
     dismiss([(into.pk, key) for key in other.dismissals.values_list("item", flat=True)])
+    other.former_ids.update(rater=into)
+    if not other.is_made_for_account and not re.fullmatch(VISITOR_ID, other.external_id):
+        into.former_ids.create(name=other.external_id)
+    rater_merging.send(Rater, other=other, into=into)
     other.delete()
     if other.account_id:
         Rater.objects.filter(pk=into.pk).update(account=other.account_id)
@@ -47,6 +60,8 @@ def merge_items(other: Item, into: Item) -> None:
     raters = Dismissal.objects.filter(item=other).values_list("rater", flat=True)
     dismiss([(key, into.pk) for key in raters])
     UploadRow.objects.filter(item=other).update(item=into)
+    other.former_ids.update(item=into)
+    into.former_ids.create(name=other.external_id)
     delete_items(Item.objects.filter(pk=other.pk))
 
 
@@ -66,12 +81,28 @@ def _read_ratings(ratings: QuerySet[Rating]) -> list[RatingRow]:
 
 
 def _move_events(other: Item, into: Item) -> list[EventRow]:
-    """Where one order has both items, their quantities add up."""
-    ordered = read_rows(into.events.exclude(order=""))
-    amounts = {(event.user, event.type, event.order): event.quantity or 1 for event in ordered}
-    moved = []
-    for event in read_rows(other.events.all()):
-        if amount := amounts.get((event.user, event.type, event.order)):
-            event = event._replace(quantity=(event.quantity or 1) + amount, price=None)
-        moved.append(event._replace(item=into.external_id))
-    return moved
+    """Where both items were bought or returned at once, the two lines become one."""
+    lines = defaultdict(list)
+    for item in (other, into):
+        events = list(read_rows(item.events.all()))
+        bought = {(e.user, e.order): e.quantity for e in events if e.type == EventType.PURCHASE}
+        for event in events:
+            if (
+                event.type == EventType.RETURN
+                and event.order
+                and (event.user, event.order) in bought
+            ):
+                # With no quantity, it would undo the other item's line too.
+                event = event._replace(
+                    quantity=event.quantity or bought[event.user, event.order] or 1
+                )
+            lines[event.user, event.type, event.order or event.timestamp].append(event)
+    return [_add_up(events)._replace(item=into.external_id) for events in lines.values()]
+
+
+def _add_up(events: list[EventRow]) -> EventRow:
+    if len(events) == 1 or events[0].type not in (EventType.PURCHASE, EventType.RETURN):
+        return events[0]
+    priced = [(event.quantity or 1, event.price) for event in events if event.price is not None]
+    price = sum(n * each for n, each in priced) / sum(n for n, _ in priced) if priced else None
+    return events[0]._replace(quantity=sum(event.quantity or 1 for event in events), price=price)

@@ -11,10 +11,9 @@ from ratings.models.events import INTEREST, UNDATED
 from ratings.writing.counts import Counts
 from ratings.writing.purchases import settle, show_as_ratings
 from ratings.writing.staging import Batch, sort_out
-from ratings.writing.transactions import changing, split_into_turns
+from ratings.writing.transactions import changing, delete_in_turns
 
 MAX_AMOUNT = 1e15  # of a quantity or a price, so that no sum can overflow
-ROWS_AT_A_TIME = 5000
 
 
 class EventRow(NamedTuple):
@@ -183,14 +182,7 @@ def erase_events(events: QuerySet[Event]) -> None:
 def prune_views(before: float) -> None:
     """Delete old views, anonymous visitors' old carts and saves, and visitors who have nothing."""
     visitors, old = Rater.objects.visitors(), Event.objects.filter(timestamp__lt=before)
-    _delete_in_turns(old.filter(type=EventType.VIEW), shared=True)
-    _delete_in_turns(old.filter(type__in=INTEREST, rater__in=visitors), shared=True)
-    _delete_in_turns(visitors.filter(events=None, ratings=None, dismissals=None, account=None))
-
-
-def _delete_in_turns(rows: QuerySet[Any], shared: bool = False) -> None:
-    keys = rows.values_list("pk", flat=True)
-    for turn in split_into_turns(iter(lambda: list(keys[:ROWS_AT_A_TIME]), [])):
-        with changing(shared=shared):
-            for batch in turn:
-                rows.filter(pk__in=batch).delete()
+    delete_in_turns(old.filter(type=EventType.VIEW))
+    delete_in_turns(old.filter(type__in=INTEREST, rater__in=visitors))
+    nothing = {relation.name: None for relation in Rater._meta.related_objects}
+    delete_in_turns(visitors.filter(account=None, **nothing), shared=False)

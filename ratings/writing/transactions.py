@@ -13,12 +13,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from ratings.models import CatalogueEdit, Category, Event, Item, Rating, Revision
 
 LOCK_KEY = 0x7265637369746501  # any number that other users of the database are unlikely to lock
 TURN_SECONDS = 0.5
 PAUSE_SECONDS = 0.11  # a writer that waits for SQLite tries again every 0.1 s
+DELETED_AT_A_TIME = 5000
 KEPT_EDITS = 10_000
 MAX_EDITED_ITEMS = 20_000  # past these, it is as quick to read the whole catalogue
 
@@ -108,6 +110,14 @@ def split_into_turns[T](batches: Iterable[T]) -> Iterator[Iterator[T]]:
         if number and connection.vendor == "sqlite":  # PostgreSQL keeps a fair queue
             time.sleep(PAUSE_SECONDS)
         yield take_turn(first)
+
+
+def delete_in_turns(rows: QuerySet[Any], shared: bool = True) -> None:
+    keys = rows.values_list("pk", flat=True)
+    for turn in split_into_turns(iter(lambda: list(keys[:DELETED_AT_A_TIME]), [])):
+        with changing(shared=shared):
+            for batch in turn:
+                rows.filter(pk__in=batch).delete()
 
 
 def _find_recorder() -> _WriteRecorder | None:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -15,12 +16,18 @@ from recommender.engine.data.attributes import NO_TEXT, Attribute
 from recommender.queries import fetch, select_items
 
 Entry = tuple[int, float, int]  # an item's key, a number and a text's code
+_NUMBER = re.compile(r"[-+]?(?!0\d)(\d{1,18}\.?\d*|\.\d+)", re.ASCII)
 FIELDS = ("creator", "year")  # which rules can name as they name attributes
 
 
 def to_text(value: str) -> str:
     """Texts are compared without regard to case, or to spaces around them."""
     return value.strip().casefold()
+
+
+def to_number(text: str) -> float:
+    """Return NaN unless it is a plain number. Many shops' APIs give a price as "7.50"."""
+    return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
 class AttributeIndex:
@@ -77,7 +84,7 @@ class AttributeIndex:
             return [(item_id, value, NO_TEXT)]
         texts, given = self._texts[name], value if isinstance(value, list) else [str(value)]
         keys = dict.fromkeys(map(to_text, given))
-        return [(item_id, math.nan, texts.setdefault(key, len(texts))) for key in keys]
+        return [(item_id, to_number(key), texts.setdefault(key, len(texts))) for key in keys]
 
     def _build(self, name: str, entries: list[Entry]) -> Attribute:
         item_ids, numbers, codes = np.array(entries, float).reshape(-1, 3).T

@@ -85,11 +85,11 @@ def list_trending(person: Person, query: Query) -> Recommendations:
     return _answer(snapshot, [person], query, scored_as=Person())[0]
 
 
-def list_similar(item_id: int, person: Person, query: Query) -> Recommendations:
-    """Return what would be offered to someone who liked only this item."""
+def list_similar(item_ids: Sequence[int], person: Person, query: Query) -> Recommendations:
+    """Return what would be offered to someone who liked only these items."""
     snapshot = current_snapshot()
     model = replace(snapshot.model, blend=SIMILARITY)
-    return _answer_for_items(replace(snapshot, model=model), [item_id], person, query)
+    return _answer_for_items(replace(snapshot, model=model), item_ids, person, query)
 
 
 def list_together(item_ids: Sequence[int], person: Person, query: Query) -> Recommendations:

@@ -39,6 +39,7 @@ class Person:
     ratings: list[ItemRating] = field(default_factory=list)
     dismissed: list[int] = field(default_factory=list)
     events: list[ItemEvent] = field(default_factory=list)
+    rater_id: int | None = None  # if they have any history
 
     @classmethod
     def load(cls, rater_id: int | None) -> Person:
@@ -48,14 +49,14 @@ class Person:
     def load_many(cls, rater_ids: Sequence[int]) -> list[Person]:
         which = f"IN ({', '.join(['%s'] * len(rater_ids))})" if len(rater_ids) > 1 else "= %s"
         people = _read_people(which, rater_ids)
-        return [people[rater_id] for rater_id in rater_ids]
+        return [replace(people[rater_id], rater_id=rater_id) for rater_id in rater_ids]
 
     @classmethod
     def find(cls, external_id: str | None) -> Person:
         """Load a rater by the site's own id. An unknown one gives a person with no ratings."""
         which = "= (SELECT id FROM ratings_rater WHERE external_id = %s)"
         people = _read_people(which, [external_id]) if external_id else {}
-        return next(iter(people.values()), cls())
+        return next((replace(person, rater_id=key) for key, person in people.items()), cls())
 
     def with_ratings(self, ratings: Sequence[ItemRating]) -> Person:
         """Return the person as they would be if these ratings were stored too."""

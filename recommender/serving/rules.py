@@ -6,22 +6,25 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ratings.errors import InputError
-from ratings.importing.cells import is_number
 from ratings.models import Category, Item
 from recommender.content.names import list_creators
 from recommender.engine.data.attributes import ORDERINGS, Condition
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.order import PROMOTION_RUN
-from recommender.serving.attributes import FIELDS, to_text
+from recommender.serving.attributes import FIELDS, to_number, to_text
 from recommender.serving.snapshot import current_snapshot
 
+DEFAULT_LIMIT = 10
+MAX_LIMIT = 1000
 MAX_CAPS = 10
 MAX_CONDITIONS = 20
 MAX_RULE_LENGTH = 500
 FACETS = ("category", "creator", "group")
+REPEATED = ("category", "exclude_category", "exclude", "where", "max_per", "promote")
+_CHOICES = {"series": "next", "seen": "only", "include_seen": "true", "expand": "item"}
 _COUNTED = re.compile(r"(?P<name>[^\0]+):(?P<count>[1-9][0-9]{0,5})")
 _CONDITION = re.compile(r"(?P<name>[^\0<>=]+?)(?P<operator>!=|<=?|>=?|=)(?P<value>[^\0<>=][^\0]*)")
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d.*)?")
+_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-[0-3]\d([T ][\d:.]+Z?)?)?")
 
 
 class RuleError(InputError):
@@ -42,7 +45,7 @@ def build_query(options: Mapping[str, Any]) -> Query:
             raise RuleError(option, str(error)) from None
 
     return Query(
-        options["limit"],
+        options.get("limit", DEFAULT_LIMIT),
         options.get("offset", 0),
         category_ids=read("category", Category.objects.ids_of, ()),
         excluded_category_ids=read("exclude_category", Category.objects.ids_of, ()),
@@ -57,6 +60,30 @@ def build_query(options: Mapping[str, Any]) -> Query:
     )
 
 
+def read_rules(text: str) -> dict[str, Any]:
+    """Return the options that are written one a line, as in "where=price<20"."""
+    options: dict[str, Any] = {}
+    for line in filter(str.strip, text.splitlines()):
+        name, _, value = map(str.strip, line.partition("="))
+        if name in REPEATED and value:
+            options.setdefault(name, []).append(value)
+        elif _CHOICES.get(name) == value:
+            options[name] = value
+        elif name == "limit" and re.fullmatch("[1-9][0-9]{0,3}", value) and int(value) <= MAX_LIMIT:
+            options[name] = int(value)
+        else:
+            known = [f"limit=1 to {MAX_LIMIT}", *(f"{option}=…" for option in REPEATED)]
+            known += [f"{option}={choice}" for option, choice in _CHOICES.items()]
+            raise InputError(f"{line.strip()[:50]!r} is none of {', '.join(known)}.")
+    return options
+
+
+def combine_rules(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Restrictions add up. Any other option that is given replaces the stored one."""
+    added = [name for name in REPEATED if name != "category"]
+    return {**stored, **given} | {n: [*stored.get(n, []), *given.get(n, [])] for n in added}
+
+
 def _parse_conditions(texts: Sequence[str]) -> list[Condition]:
     _check_size(texts, MAX_CONDITIONS)
     conditions = list(map(_parse_condition, texts))
@@ -68,9 +95,9 @@ def _parse_condition(text: str) -> Condition:
     if not (match := _CONDITION.fullmatch(text)) or not match["value"].strip():
         raise InputError(f"Write {text[:50]!r} as a name, one of = != < <= > >=, and a value.")
     name, operator, value = match["name"].strip(), match["operator"], match["value"].strip()
-    number = float(value) if is_number(value) and "," not in value else math.nan
+    number = to_number(value)
     if operator in ORDERINGS and (
-        name == "creator" or (math.isnan(number) and not _DATE.match(value))
+        name == "creator" or (math.isnan(number) and not _DATE.fullmatch(value))
     ):
         raise InputError(f"In {text[:50]!r}, {operator} needs a number, or a date like 2024-01-31.")
     if name == "creator":

@@ -1,5 +1,6 @@
 """Lists and choices that only the site's own pages need."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from recommender.engine.arrays import top_k
 from recommender.engine.data.evidence import gather_evidence
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.starters import pick_starters
-from recommender.serving.lists import Recommendation, Recommendations, list_popular, recommend
+from recommender.serving.lists import Recommendation, list_popular
 from recommender.serving.people import Person
 from recommender.serving.snapshot import current_snapshot
 
@@ -18,9 +19,8 @@ LOWEST_LEVEL = 0.45  # of a predicted rating on a shelf: 2.8 stars of five
 
 def for_pages(query: Query) -> Query:
     """Pages offer only the next volume of a series, and three items in twelve by one creator."""
-    return replace(
-        query, next_volumes=True, max_per={"creator": 3}, spread_over=12, single_variants=True
-    )
+    caps = {"creator": 3, **query.max_per}
+    return replace(query, next_volumes=True, max_per=caps, spread_over=12, single_variants=True)
 
 
 def find_strongest_categories(person: Person, count: int) -> list[int]:
@@ -40,22 +40,19 @@ def find_strongest_categories(person: Person, count: int) -> list[int]:
     return catalogue.category_ids[best[counts[best] > 0]].tolist()
 
 
-def fill_shelf(person: Person, query: Query) -> list[Recommendation]:
-    """Recommend, but leave places empty rather than offer a likely dislike."""
+def drop_likely_dislikes(results: Iterable[Recommendation]) -> list[Recommendation]:
     scale = current_snapshot().scale
     lowest = scale.minimum + scale.span * LOWEST_LEVEL
-    results = recommend(person, replace(query, limit=2 * query.limit)).results
-    return [r for r in results if not r.prediction or r.prediction.rating >= lowest][: query.limit]
+    return [r for r in results if not r.prediction or r.prediction.rating >= lowest]
 
 
-def list_new_items(person: Person, query: Query) -> Recommendations:
-    """Recent items that no network holds, which could otherwise wait long for ratings."""
+def find_new_items() -> list[int]:
+    """The keys of recent items that no network holds, which could wait long for ratings."""
     snapshot = current_snapshot()
+    if snapshot.model.scorer is None:
+        return []
     unrated = snapshot.catalogue.visible & snapshot.model.find_rare(len(snapshot.catalogue))
-    if snapshot.model.scorer is None or not unrated.any():
-        return Recommendations(snapshot.number, [])
-    newest = snapshot.catalogue.index.item_ids[unrated][-NEWCOMERS:]
-    return recommend(person, replace(query, only_ids=newest.tolist()))
+    return snapshot.catalogue.index.item_ids[unrated][-NEWCOMERS:].tolist()
 
 
 def choose_starters(person: Person, query: Query) -> list[int]:

@@ -21,12 +21,12 @@ from ratings.models import Item, Rater
 from ratings.models.catalogue import ItemQuerySet
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
+from recommender.serving.rules import MAX_LIMIT
 from recsite.api import public
 from recsite.api.errors import ErrorSerializer
 from recsite.api.fields import MAX_BATCH, StrictSerializer
 from recsite.models import ApiKey
 
-MAX_LIMIT = 1000
 MAX_OFFSET = 1_000_000_000
 ERROR_STATUSES = (400, 401, 403, 404, 405, 409, 413, 415, 429, 503)
 

@@ -6,7 +6,8 @@ from rest_framework import serializers
 
 from recommender.engine.ranking.reasons import LINKS
 from recommender.engine.ranking.sources import SOURCES
-from recsite.api.base import MAX_LIMIT, MAX_OFFSET
+from recommender.serving.rules import MAX_LIMIT
+from recsite.api.base import MAX_OFFSET
 from recsite.api.fields import (
     MAX_BATCH,
     FlagField,
@@ -39,6 +40,10 @@ class Rules(StrictSerializer):
     where = _list_texts("Such as price<20, on an attribute, creator or year. All must hold.")
     max_per = _list_texts("Such as creator:3. Also group, category or an attribute's name.")
     promote = _list_texts("Such as Sale:2, for two of each ten places from that category.")
+    placement = TextField(
+        required=False, max_length=100, help_text="Gives the kind and rules, and records the list."
+    )
+    unknown_items = serializers.ChoiceField(["refuse", "skip"], required=False)
     series = serializers.ChoiceField(
         ["next"], required=False, help_text="Of each series, only the user's next volume."
     )
@@ -49,11 +54,19 @@ class Rules(StrictSerializer):
 
 
 class ListQuery(Rules):
+    item = serializers.ListField(
+        child=QueryIdField(),
+        required=False,
+        max_length=MAX_ORDERED,
+        help_text="What the page is about, for a placement whose kind needs it. It is not listed.",
+    )
     user = QueryIdField(required=False, help_text="Their rated and dismissed items are left out.")
     exclude = serializers.ListField(child=QueryIdField(), required=False)
     include_seen = serializers.BooleanField(required=False, help_text="For repeat purchases.")
-    limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, default=10)
-    offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, default=0)
+    limit = serializers.IntegerField(
+        min_value=1, max_value=MAX_LIMIT, required=False, help_text="10 by default."
+    )
+    offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, required=False)
 
 
 class TogetherQuery(ListQuery):
@@ -61,7 +74,7 @@ class TogetherQuery(ListQuery):
 
 
 class SimilarQuery(ListQuery):
-    item = QueryIdField()
+    item = QueryIdField()  # type: ignore[assignment]
 
 
 class PredictionQuery(StrictSerializer):
@@ -78,7 +91,6 @@ class BasketRating(StrictSerializer):
 class Basket(Rules):
     user = IdField(required=False, help_text="The basket adds to their history.")
     ratings = BasketRating(many=True, max_length=MAX_BATCH)  # type: ignore[call-arg]
-    unknown_items = serializers.ChoiceField(["refuse", "skip"], required=False)
     exclude = serializers.ListField(child=IdField(), required=False, max_length=MAX_BATCH)
     include_seen = FlagField(required=False)
     limit = WholeNumberField(min_value=1, max_value=MAX_LIMIT, required=False)
@@ -120,7 +132,9 @@ class ResultSerializer(PredictionSerializer):
 class RankedSerializer(serializers.Serializer):
     model = serializers.IntegerField(allow_null=True, help_text="Null until the first training.")
     results = ResultSerializer(many=True)
+    list = serializers.CharField(required=False, help_text="With a placement: for events to carry.")
 
 
 class PredictionsSerializer(RankedSerializer):
+    list = None  # type: ignore[assignment]
     results = PredictionSerializer(many=True)  # type: ignore[assignment]

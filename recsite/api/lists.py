@@ -1,6 +1,6 @@
 """Ranked lists and predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,13 +8,14 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
 
+from placements.models import Kind, Placement
+from placements.serving import Showing, find_placements, rank_by_kind
 from ratings.models import Item, Scale
 from ratings.writing.opinions import read_clock
-from recommender.engine.ranking.filters import Query
 from recommender.serving import lists
-from recommender.serving.people import Person
+from recommender.serving.people import ItemRating, Person
 from recommender.serving.predictions import Prediction, predict
-from recommender.serving.rules import build_query
+from recommender.serving.rules import build_query, combine_rules
 from recommender.serving.snapshot import current_snapshot
 from recsite.api import public
 from recsite.api.base import ApiView, endpoint
@@ -34,30 +35,41 @@ class ListView(ApiView):
     personal_methods = ("GET", "POST")
     public_methods: tuple[str, ...] = personal_methods
 
-    def load_person(self, options: dict[str, Any]) -> Person:
-        return Person.find(self.choose_user(options.get("user")))
-
     def answer(
-        self,
-        rank: Callable[[Person, Query], lists.Recommendations],
-        options: dict[str, Any],
-        is_from_history: bool = False,
+        self, kind: str, options: dict[str, Any], basket: Sequence[ItemRating] = ()
     ) -> Response:
+        """A placement's kind of list prevails over the route's."""
+        user, showing = self.choose_user(options.get("user")), None
+        rank: Callable[..., lists.Recommendations] = partial(rank_by_kind, kind)
+        if name := options.get("placement"):
+            showing = Showing.assign(_find_placement(name), user)
+            kind, rank = showing.kind, showing.rank
+            options = combine_rules(showing.options, options)
         if self.public_key:
             public.check_list(options)
-        answer = rank(self.load_person(options), build_query(options))
+        item_ids = self.find_items(options.get("item", []), options.get("unknown_items") == "skip")
+        if kind != Kind.RECOMMENDATIONS:
+            item_ids += [row[0] for row in basket]
+        person, query = Person.find(user).with_ratings(basket), build_query(options)
+        if self.public_key and kind != Kind.RECOMMENDATIONS:
+            person = Person(rater_id=person.rater_id)  # or the gaps would show what they have had
+        answer = rank(item_ids, person, query)
         results = list(map(_describe_result, answer.results))
-        if self.public_key and is_from_history and options.get("user"):
+        if self.public_key and user and kind == Kind.RECOMMENDATIONS:
             results = list(map(public.hide_history, results))
-        if options.get("expand"):
-            results = _expand(results)
-        return Response({"model": answer.model, "results": results})
+        body: dict[str, Any] = {
+            "model": answer.model,
+            "results": _expand(results) if "expand" in options else results,
+        }
+        if showing:
+            body["list"] = showing.record(person, answer.results, query.offset)
+        return Response(body)
 
-    def find_items(self, ids: list[str]) -> list[int]:
-        keys = self.known_items.keys_of(ids)
-        if unknown := set(ids) - set(keys):
+    def find_items(self, ids: list[str], skip_unknown: bool = False) -> list[int]:
+        keys = self.known_items.keys_of(ids) if ids else {}
+        if (unknown := set(ids) - set(keys)) and not skip_unknown:
             raise NotFound(f"There is no item {min(unknown)!r}.")
-        return [keys[id_] for id_ in ids]
+        return [keys[id_] for id_ in ids if id_ in keys]
 
 
 class Recommendations(ListView):
@@ -66,7 +78,7 @@ class Recommendations(ListView):
     @endpoint("recommend", {200: RankedSerializer}, ListQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """From the user's current ratings and events. An unknown user gets what is liked now."""
-        return self.answer(lists.recommend, query, is_from_history=True)
+        return self.answer(Kind.RECOMMENDATIONS, query)
 
     @endpoint("recommend_for_basket", {200: RankedSerializer}, ListQuery, Basket)
     def post(self, query: dict[str, Any]) -> Response:
@@ -83,7 +95,7 @@ class Recommendations(ListView):
             for n, row in enumerate(rows)
             if row["item"] not in keys
         }
-        if unknown and body.get("unknown_items") != "skip":
+        if unknown and (query | body).get("unknown_items") != "skip":
             raise serializers.ValidationError(unknown)
         now = read_clock()
         basket = [
@@ -91,39 +103,34 @@ class Recommendations(ListView):
             for row in rows
             if row["item"] in keys
         ]
-
-        def rank(person: Person, query: Query) -> lists.Recommendations:
-            return lists.recommend(person.with_ratings(basket), query)
-
-        return self.answer(rank, query | body, is_from_history=True)
+        return self.answer(Kind.RECOMMENDATIONS, query | body, basket)
 
 
 class Popular(ListView):
     @endpoint("list_popular", {200: RankedSerializer}, ListQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """The most liked of all time."""
-        return self.answer(lists.list_popular, query)
+        return self.answer(Kind.POPULAR, query)
 
 
 class Trending(ListView):
     @endpoint("list_trending", {200: RankedSerializer}, ListQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """What has risen most of late."""
-        return self.answer(lists.list_trending, query)
+        return self.answer(Kind.TRENDING, query)
 
 
 class Similar(ListView):
     @endpoint("list_similar", {200: RankedSerializer}, SimilarQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        (item_id,) = self.find_items([query["item"]])
-        return self.answer(partial(lists.list_similar, item_id), query)
+        return self.answer(Kind.SIMILAR, query | {"item": [query["item"]]})
 
 
 class Together(ListView):
     @endpoint("list_together", {200: RankedSerializer}, TogetherQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """What is bought in the same order as these items."""
-        return self.answer(partial(lists.list_together, self.find_items(query["item"])), query)
+        return self.answer(Kind.TOGETHER, query)
 
 
 class Predictions(ListView):
@@ -132,9 +139,16 @@ class Predictions(ListView):
     @endpoint("predict", {200: PredictionsSerializer}, PredictionQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """The figures are null until there is a model, and on a site with only purchases."""
-        predictions = predict(self.load_person(query), self.find_items(query["item"]))
+        person = Person.find(self.choose_user(query.get("user")))
+        predictions = predict(person, self.find_items(query["item"]))
         results = [_describe(*pair) for pair in zip(query["item"], predictions, strict=True)]
         return Response({"model": current_snapshot().number, "results": results})
+
+
+def _find_placement(name: str) -> Placement:
+    if not (placement := find_placements([name]).get(name)):
+        raise serializers.ValidationError({"placement": f"There is no placement {name!r}."})
+    return placement
 
 
 def _describe(item: str, prediction: Prediction | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from rest_framework.exceptions import PermissionDenied
+from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
 from ratings.models import Item, Rater
@@ -48,7 +48,8 @@ class MergeUsers(ApiView):
             if public.is_visitor(id) or not public.is_visitor(other_id):
                 raise PermissionDenied("A public key may merge only a visitor into a signed user.")
             raters = raters.filter(account=None)
-        other = get_object_or_404(raters, external_id=other_id)
+        if not (other := raters.filter(external_id=other_id).first()):
+            raise NotFound(f"There is no user {other_id!r}.")
         merge_raters(other, into=Rater.objects.get_or_create(external_id=check_id(id, "user"))[0])
         return Response(UserSerializer(Rater.objects.get(external_id=id)).data)
 

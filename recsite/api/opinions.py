@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
-from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
+from ratings.models import Dismissal, Event, FormerId, Item, Rater, Rating, Scale
 from ratings.writing import opinions
 from ratings.writing.bulk import create_missing
 from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
@@ -79,11 +79,17 @@ class OpinionView(ApiView):
         unknown: set[str] = set()
 
         def check(rows: dict[int, dict[str, Any]]) -> dict[int, dict[str, str]]:
-            if unknown_items != "create":
-                named = {row["item"] for row in rows.values()}
-                unknown.update(named - set(self.known_items.keys_of(named)))
+            named = {row["item"] for row in rows.values()}
+            missing = named - set(self.known_items.keys_of(named))
+            merged = (
+                FormerId.objects.filter(name__in=missing, item__in=self.known_items).of_items()
+                if missing
+                else {}
+            )
+            unknown.update(() if unknown_items == "create" else missing - merged.keys())
             faults: dict[int, dict[str, str]] = defaultdict(dict)
             for position, row in rows.items():
+                row["item"] = merged.get(row["item"], row["item"])
                 row["user"] = self.choose_user(row.get("user"))
                 if row["user"] is None and not row.get("order"):
                     faults[position]["user"] = self.without_user

@@ -58,7 +58,7 @@ def is_visitor(user: str) -> bool:
 
 def check_list(options: Mapping[str, Any]) -> None:
     for name, most in MAX_VALUES.items():
-        if options[name] > most:
+        if options.get(name, 0) > most:
             raise ValidationError({name: f"With a public key, up to {most}."})
     if options.get("user") and (options.get("seen") or options.get("include_seen")):
         raise PermissionDenied("What a user has bought can be listed only with a secret key.")

@@ -11,13 +11,15 @@ from django.db import Error as DatabaseError
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from placements.counting import COUNTERS
+from placements.models import Placement
 from ratings.jobs.models import Status
 from ratings.models import Upload
 from recommender.models import Publication, TrainingRun
@@ -71,9 +73,9 @@ class Metrics(APIView):
 
 
 class SiteCollector(Collector):
-    """Metrics of models and jobs, read from the database so that any process has them."""
+    """Of models, jobs and placements, read from the database so that any process has them."""
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         model = Publication.load().active
         if model and model.finished_at:
             age = (timezone.now() - model.finished_at).total_seconds()
@@ -85,6 +87,14 @@ class SiteCollector(Collector):
             for status in Status.values:
                 jobs.add_metric([kind, status], counts.get(status, 0))
         yield jobs
+        counters = dict(Placement.objects.values_list("name", "counters"))
+        for name in COUNTERS:
+            family = CounterMetricFamily(
+                f"recsite_placement_{name}", "As last counted", labels=["placement"]
+            )
+            for placement, values in counters.items():
+                family.add_metric([placement], values.get(name, 0))
+            yield family
 
 
 PROBES: dict[str, Callable[..., HttpResponse]] = {

@@ -1,36 +1,29 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from placements.models import CATEGORY_SHELF, NEW_SHELF, TOP_PICKS
 from ratings.models import Category
-from recommender.engine.ranking.filters import Query
-from recommender.serving.lists import recommend
-from recommender.serving.shelves import (
-    fill_shelf,
-    find_strongest_categories,
-    for_pages,
-    list_new_items,
-)
+from recommender.serving.shelves import find_new_items, find_strongest_categories
+from recsite.pages.shelves import ShelfFiller
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
-TOP_PICKS = 12
+PICKS = 12
 SHELVES = 4
 SHELF_LENGTH = 6
 
 
 @for_everyone
 def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    person = viewer.person
+    person, filler = viewer.person, ShelfFiller(viewer)
     category_ids = find_strongest_categories(person, SHELVES)
     categories = Category.objects.in_bulk(category_ids)
-    lists = [recommend(person, for_pages(Query(TOP_PICKS))).results]
+    filler.fill(TOP_PICKS, PICKS)
     for category_id in category_ids:
-        shown = [result.item.pk for results in lists for result in results]
-        query = Query(SHELF_LENGTH, category_ids=[category_id], excluded_ids=shown)
-        lists.append(fill_shelf(person, for_pages(query)))
-    shown = [result.item.pk for results in lists for result in results]
-    newcomers = list_new_items(person, for_pages(Query(SHELF_LENGTH, excluded_ids=shown))).results
-    picks, *shelves, new = viewer.show_lists(*lists, newcomers)
+        filler.fill(CATEGORY_SHELF, SHELF_LENGTH, category_id=category_id)
+    filler.fill(NEW_SHELF, SHELF_LENGTH, only_ids=find_new_items())
+    picks, *shelves, new = every_shelf = filler.show()
     context = {
+        "has_cards": any(every_shelf),
         "picks": picks,
         "is_personal": any(card.source not in ("popular", "trending") for card in picks),
         "has_trends": any(card.source == "trending" for card in picks),

@@ -1,10 +1,15 @@
+import re
+from dataclasses import replace
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from placements.models import MORE_LIKE_THIS
+from placements.recording import Click, recorder
 from ratings.models import Item
-from recommender.engine.ranking.filters import Query
-from recommender.serving.lists import explain_item, list_similar
-from recommender.serving.shelves import for_pages
+from ratings.writing.opinions import read_clock
+from recommender.serving.lists import explain_item
+from recsite.pages.shelves import ShelfFiller
 from recsite.pages.viewer import Viewer, for_everyone, is_htmx
 
 SIMILAR_ITEMS = 12
@@ -22,6 +27,9 @@ def item_detail(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpRespo
     }
     if is_htmx(request):
         return render(request, "pages/_verdict.html", context)
-    similar = list_similar(item.pk, viewer.person, for_pages(Query(SIMILAR_ITEMS))).results
-    context["similar"] = viewer.show_lists([result._replace(because=[]) for result in similar])[0]
+    if viewer.rater and re.fullmatch("[0-9a-f]{32}", list_id := request.GET.get("list", "")):
+        recorder.add(Click(viewer.rater.pk, item.pk, list_id, read_clock()))
+    filler = ShelfFiller(viewer)
+    filler.fill(MORE_LIKE_THIS, SIMILAR_ITEMS, about=[item.pk])
+    context["similar"] = [replace(card, because=()) for card in filler.show()[0]]
     return render(request, "pages/item.html", context)

@@ -8,6 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
+from placements.people import tabulate_lists
 from ratings.exporting.personal_data import write_personal_data
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
@@ -36,9 +37,10 @@ def my_dismissals(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @for_members
 def download_data(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
-    return FileResponse(
-        write_personal_data(viewer.account), as_attachment=True, filename="my-data.zip"
+    file = write_personal_data(
+        viewer.account, {"lists-shown.csv": tabulate_lists(viewer.own_rater)}
     )
+    return FileResponse(file, as_attachment=True, filename="my-data.zip")
 
 
 def _paginate(request: HttpRequest, viewer: Viewer, rows: QuerySet[Any]) -> dict[str, Any]:

@@ -47,6 +47,7 @@ class Card:
     prediction: Prediction | None = None
     because: Sequence[Reason] = ()
     source: str = ""
+    list_id: str = ""  # of the served list that it is on
 
     @property
     def summary(self) -> str:

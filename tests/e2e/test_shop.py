@@ -70,7 +70,8 @@ def visit(browser, shop):
         for name, value in values.items():
             html = html.replace(name, value)
         path = shop.site.folder / f"{time.time_ns()}.html"
-        path.write_text(f'<!doctype html><html lang="en"><title>Shop</title><main>{html}</main>')
+        main = f'<main style="display: grid">{html}</main>'
+        path.write_text(f'<!doctype html><html lang="en"><title>Shop</title>{main}')
         page.goto(f"{shop.origin}/{path.name}")
         return page
 
@@ -96,7 +97,7 @@ def test_a_click_leads_to_the_product_and_is_reported(visit, shop):
 
 
 def test_an_item_that_sells_out_leaves_the_next_strip(visit, shop):
-    shop.site.api("items/", {"id": "GLUE", "attributes": {"stock": 0}})
+    shop.site.api("items/", {"id": "GLUE", "attributes": {"in_stock": False}})
     page = visit(STRIP, SKU="SAW")
     expect(page.get_by_role("link").first).to_contain_text("Nails")
     expect(page.get_by_role("link", name="Wood glue")).to_have_count(0)

@@ -56,7 +56,7 @@ def test_a_shopify_variant_has_its_products_details(shopify):
     assert read("creator", "description", "attributes")["mug/Blue"] == (
         "Acme",
         "Tall & thin\nChina",
-        {"tags": ["a", "b"], "colour": "Blue", "price": 10, "stock": 0},
+        {"tags": ["a", "b"], "colour": "Blue", "price": 10, "stock": 0, "in_stock": False},
     )
     assert describe("mug/Blue")[1] == ["Cups, Mugs"]
 
@@ -64,6 +64,14 @@ def test_a_shopify_variant_has_its_products_details(shopify):
 def test_a_shopify_variant_has_its_own_image_or_else_the_first(shopify):
     images = read("image_url")
     assert [images[id_][18:] for id_ in ("mug/Blue", "003")] == ["1.jpg", "gold.jpg"]
+
+
+def test_a_variant_that_is_untracked_or_sold_anyway_is_in_stock(manage, write):
+    inventory = ",".join(f"Variant Inventory {name}" for name in ("Tracker", "Policy", "Qty"))
+    header = f"Handle,Title,Vendor,{inventory}"
+    rows = "a,A,,,deny,0\nb,B,,shopify,continue,-2\nc,C,,shopify,deny,0\nd,D,,shopify,deny,10\n"
+    manage("import_items", write(f"{header}\n{rows}"))
+    assert [id_ for id_, values in read("attributes").items() if not values["in_stock"]] == ["c"]
 
 
 def test_a_barcode_that_is_an_isbn_becomes_an_alias(shopify):

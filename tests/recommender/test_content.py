@@ -107,8 +107,8 @@ def test_a_new_variant_is_among_the_most_similar_to_a_well_known_item(rated, is_
     store_items([{"external_id": "pink", "title": "Regency teacup and saucer, pink"}])
     if is_placed:
         train()
-    assert ids(list_similar(key("pink"), Person(), Query(1)).results) == ["horror0"]
-    assert "pink" in ids(list_similar(key("horror0"), Person(), Query(3)).results)
+    assert ids(list_similar([key("pink")], Person(), Query(1)).results) == ["horror0"]
+    assert "pink" in ids(list_similar([key("horror0")], Person(), Query(3)).results)
 
 
 @pytest.mark.parametrize(

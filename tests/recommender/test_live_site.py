@@ -15,7 +15,7 @@ from recommender.engine.settings import ENGINES
 from recommender.serving import people
 from recommender.serving.lists import explain_item, list_popular, list_similar, recommend
 from recommender.serving.people import Person
-from recommender.serving.shelves import fill_shelf, find_strongest_categories
+from recommender.serving.shelves import drop_likely_dislikes, find_strongest_categories
 from recommender.serving.snapshot import current_snapshot
 from recommender.training.inputs import read_items, read_log
 from recommender.training.runs import train
@@ -52,10 +52,10 @@ def test_the_popular_list_stays_that_of_all_time(open_shop):
 
 
 def test_similar_items_ignore_the_trend(open_shop):
-    before = list_similar(key("tea1"), Person(), Query(99))
+    before = list_similar([key("tea1")], Person(), Query(99))
     trends = current_snapshot().model.trends
     trends.trend[:], trends.youth[:] = trends.trend[::-1].copy(), 1 - trends.youth
-    assert list_similar(key("tea1"), Person(), Query(99)) == before
+    assert list_similar([key("tea1")], Person(), Query(99)) == before
     assert offer()[0].item.external_id != shop.LAST_CRAZE
 
 
@@ -159,7 +159,7 @@ def test_links_are_learned_from_guests_orders_and_from_views(type_):
     rows = [(n, item) for n in range(30) for item in (("tea", "pot") if n % 2 else ("saw", "axe"))]
     store_ratings(EventRow("", item, type_, 1e9 + n, str(n)) for n, item in rows)
     train()
-    first = list_similar(key("tea"), Person(), Query()).results[0]
+    first = list_similar([key("tea")], Person(), Query()).results[0]
     assert (first.item.external_id, first.source) == ("pot", "network")
 
 
@@ -251,7 +251,8 @@ class TestTheDemo:
         horror = Category.objects.ids_of(["Horror"])
         assert horror[0] not in find_strongest_categories(member, 20)
         assert all(
-            r.prediction.rating >= 2.8 for r in fill_shelf(member, Query(category_ids=horror))
+            r.prediction.rating >= 2.8
+            for r in drop_likely_dislikes(recommend(member, Query(category_ids=horror)).results)
         )
 
     def test_a_dislike_is_named_only_against_what_resembles_it(self):

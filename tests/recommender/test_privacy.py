@@ -42,7 +42,7 @@ def test_a_rarely_rated_item_gives_the_lists_of_an_unrated_one(engine, members, 
     confide(people, ["rare", *SECRETS])
     train()
     query = Query(100, excluded_ids=[key("rare"), key("unrated")])
-    similar = [list_similar(key(item), Person(), query).results for item in ("rare", "unrated")]
+    similar = [list_similar([key(item)], Person(), query).results for item in ("rare", "unrated")]
     assert similar[0] == similar[1]
     assert recommend(person(rare=5), query) == recommend(person(unrated=5), query)
     assert explain_item(person(western1=5), key("rare")) == ([], [])
@@ -52,7 +52,7 @@ def test_three_people_make_a_link(engine, rated):
     confide(3, ["rare", "rarer"])
     store_ratings([("confidant0", "horror0", 1, None)])
     train()
-    results = list_similar(key("rare"), Person(), EVERYTHING).results
+    results = list_similar([key("rare")], Person(), EVERYTHING).results
     assert {result.item.external_id: result.source for result in results}["rarer"] == "network"
 
 
@@ -112,4 +112,4 @@ def test_two_people_who_rated_nothing_else_do_not_expose_a_third(rated):
     confide(2, ["rare"])
     store_ratings([("member0", "rare", 5, None)])
     train()
-    assert {r.source for r in list_similar(key("rare"), Person(), Query()).results} == {"popular"}
+    assert {r.source for r in list_similar([key("rare")], Person(), Query()).results} == {"popular"}

@@ -68,11 +68,11 @@ def test_an_item_added_since_training_is_recommended_by_its_category(new_western
 
 
 def test_an_item_added_since_training_is_similar_to_its_category(new_western):
-    assert all("western" in i for i in ids(list_similar(key("new"), Person(), Query()).results))
+    assert all("western" in i for i in ids(list_similar([key("new")], Person(), Query()).results))
 
 
 def test_similar_items_come_from_the_networks(trained):
-    results = list_similar(key("comedy3"), Person(), Query(limit=5)).results
+    results = list_similar([key("comedy3")], Person(), Query(limit=5)).results
     assert all("comedy" in r.item.external_id and r.source == "network" for r in results)
     assert "comedy3" not in ids(results)
 

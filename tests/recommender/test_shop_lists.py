@@ -50,7 +50,7 @@ def tea_shop(db):
 
 
 def test_what_is_bought_together_is_a_complement_not_a_near_copy(tea_shop):
-    assert ids(lists.list_similar(key("red"), Person(), ask(1))) == ["blue"]
+    assert ids(lists.list_similar([key("red")], Person(), ask(1))) == ["blue"]
     assert ids(lists.list_together([key("red")], Person(), ask(1))) == ["strainer"]
 
 

@@ -131,4 +131,4 @@ def test_only_the_default_engine_is_overruled_by_popularity(db, monkeypatch, eng
     assert results[0].source == source and run.trusted == (engine == "discrete")
     if engine == "gaussian":
         assert ids(results) == ids(list_popular(person(i3=5), Query()).results)
-        assert list_similar(key("i3"), Person(), Query()).results[0].source == "network"
+        assert list_similar([key("i3")], Person(), Query()).results[0].source == "network"

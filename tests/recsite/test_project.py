@@ -46,7 +46,7 @@ def test_every_library_that_the_source_imports_is_required():
     root = Path(recsite.__file__).parent.parent
     listed = "".join(path.read_text() for path in root.glob("requirements*.txt"))
     required = set(map(normalise, re.findall(r"^[\w-]+", listed, re.M)))
-    packages = ["ratings", "recommender", "recsite"]
+    packages = ["placements", "ratings", "recommender", "recsite"]
     source = "".join(path.read_text() for name in packages for path in (root / name).rglob("*.py"))
     imported = set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", source, re.M))
     providers = packages_distributions()

@@ -24,7 +24,8 @@ def make_cleaner(column: Column) -> Callable[[str], str] | None:
     clean = CLEANERS.get(column.clean, str)
 
     def clean_cell(text: str) -> str:
-        text = text.strip()
+        if not (text := text.strip()):
+            return column.if_blank
         if column.pattern:
             text = match[0] if (match := pattern.search(text)) else ""
         if text and column.true_if:

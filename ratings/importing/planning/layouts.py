@@ -31,6 +31,7 @@ class Column:
     pattern: str = ""
     prefix: str = ""
     true_if: str = ""
+    if_blank: str = ""
     split: str = ""
 
     @property

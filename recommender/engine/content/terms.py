@@ -70,4 +70,5 @@ def vectorise(
 
 def _normalise(values: Array, groups: Array) -> Array:
     """Scale each group's values to length 1."""
+    groups = groups - groups.min() if len(groups) else groups  # newer items have high indexes
     return values / np.sqrt(np.bincount(groups, values**2))[groups]

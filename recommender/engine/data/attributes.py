@@ -33,7 +33,7 @@ class Attribute:
     """Its arrays have an element for each value, and so several for an item that has a list."""
 
     item_ids: Array = field(default_factory=lambda: np.empty(0, np.int64))
-    numbers: Array = field(default_factory=lambda: np.empty(0))  # NaN for a text
+    numbers: Array = field(default_factory=lambda: np.empty(0))  # NaN for a text that is not one
     codes: Array = field(default_factory=lambda: np.empty(0, np.int32))  # or NO_TEXT
     texts: Mapping[str, int] = field(default_factory=dict)  # each text's code
 

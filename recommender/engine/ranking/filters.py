@@ -30,6 +30,7 @@ class Query:
     conditions: Sequence[Condition] = ()  # all of these
     excluded_category_ids: Collection[int] = ()
     promoted: Mapping[int, int] = field(default_factory=dict)  # a category's places in each ten
+    demoted_ids: Sequence[int] = ()  # these come after all others
     only_bought: bool = False  # which needs `include_seen`
 
     @property
@@ -67,6 +68,12 @@ def drop_later_volumes(catalogue: Catalogue, eligible: Array, had: Array) -> Non
     before = eligible[kept]
     eligible[series.members] = False
     eligible[kept] = before
+
+
+def list_other_variants(catalogue: Catalogue, own: History, scored: History) -> Array:
+    """Return other sizes and colours of what a person has, has dismissed or is looking at."""
+    items = np.concatenate([own.items, own.dismissed, scored.items])
+    return np.setdiff1d(catalogue.series.list_siblings(items), items)
 
 
 def _list_bought(history: History) -> Array:

@@ -11,6 +11,7 @@ from recommender.engine.sparse import SparseRows
 
 SPREAD_PLACES = 240  # past these, a list that is spread goes on in plain order
 PROMOTION_RUN = 10  # places, of which a promotion claims some
+FIRST_PROMOTED = 2  # the third place at the latest, so that a short strip has one too
 
 
 class Cap(NamedTuple):
@@ -58,7 +59,14 @@ def pick_capped(
     return np.array(chosen, int)
 
 
-def pick_spread(scores: Array, eligible: Array, count: int, caps: Sequence[Cap], run: int) -> Array:
+def pick_spread(
+    scores: Array,
+    eligible: Array,
+    count: int,
+    caps: Sequence[Cap],
+    run: int,
+    promotions: Sequence[Promotion] = (),
+) -> Array:
     """Fill each run of places within the caps as far as possible, and then with the best left."""
     eligible, chosen = eligible.copy(), np.empty(0, int)
 
@@ -67,7 +75,7 @@ def pick_spread(scores: Array, eligible: Array, count: int, caps: Sequence[Cap],
         return np.append(chosen, items)
 
     for start in range(0, min(count, SPREAD_PLACES), run):
-        chosen = take(pick_capped(scores, eligible, run, caps))
+        chosen = take(pick_capped(scores, eligible, run, caps, promotions))
         if len(chosen) < start + run:
             chosen = take(pick_best(scores, eligible, start + run - len(chosen)))
     return (
@@ -87,7 +95,7 @@ def order_items(
 ) -> tuple[Array, Array]:
     """Return (people, places) items, the best first and padded with 0, and each list's length."""
     lists = [
-        pick_spread(row, allowed, count, caps, run)
+        pick_spread(row, allowed, count, caps, run, promotions)
         if run
         else pick_capped(row, allowed, count, caps, promotions)
         for row, allowed in zip(scores, eligible, strict=True)
@@ -105,8 +113,9 @@ def _reserve_places(promotions: Sequence[Promotion]) -> dict[int, tuple[int, int
         for number, (_, least) in enumerate(promotions)
         for due in range(1, least + 1)
     )
+    first = min(FIRST_PROMOTED, PROMOTION_RUN // max(len(claims), 1) - 1)
     return {
-        (2 * turn + 1) * PROMOTION_RUN // (2 * len(claims)): (number, due)
+        first + turn * PROMOTION_RUN // len(claims): (number, due)
         for turn, (_, number, due) in enumerate(claims)
     }
 

@@ -13,7 +13,12 @@ from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import History
 from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.model import Model
-from recommender.engine.ranking.filters import Query, drop_later_volumes, find_eligible
+from recommender.engine.ranking.filters import (
+    Query,
+    drop_later_volumes,
+    find_eligible,
+    list_other_variants,
+)
 from recommender.engine.ranking.order import Cap, Promotion, order_items
 from recommender.engine.ranking.reasons import Contributions, find_companions, find_reasons
 from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
@@ -21,6 +26,7 @@ from recommender.engine.ranking.sources import EXPLAINED, name_sources
 
 BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
 MIN_BATCH = 12  # people, since each batch reads all the model's tastes
+DEMOTION = 60  # more than the logarithms of any two scores differ by
 
 
 class Ranking(NamedTuple):
@@ -48,7 +54,10 @@ def rank(
     if not model.trusted:
         model = replace(model, scorer=None, stars=None, similarity=Similarity())
     caps = [Cap(catalogue.look_up_facet(name), most) for name, most in query.max_per.items()]
-    if query.single_variants and "group" not in query.max_per and catalogue.series.variants:
+    limits_variants = (
+        query.single_variants and "group" not in query.max_per and catalogue.series.variants
+    )
+    if limits_variants:
         caps.append(Cap(catalogue.series.variants, 1))
     promotions = [Promotion(catalogue.find_members([id_]), n) for id_, n in query.promoted.items()]
 
@@ -65,6 +74,11 @@ def rank(
             totals, answered = put_posteriors_first(
                 model.scorer, scored_from[people], totals, eligible, query.end
             )
+        demoted = catalogue.index.locate(query.demoted_ids)
+        totals[:, demoted[demoted >= 0]] -= DEMOTION
+        if limits_variants:
+            for row, own, other in zip(totals, histories[people], scored_from[people], strict=True):
+                row[list_other_variants(catalogue, own, other)] -= DEMOTION
         items, lengths = order_items(
             totals, eligible, query.end, caps, query.spread_over, promotions
         )

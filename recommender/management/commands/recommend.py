@@ -13,6 +13,7 @@ from ratings.importing.rows.pairs import read_pairs
 from ratings.management.base import SiteCommand, check_writable
 from ratings.models import Item, Rater
 from recommender.engine.ranking.sources import SOURCES
+from recommender.serving.attributes import FIELDS
 from recommender.serving.lists import Recommendation, Recommendations, recommend_to_many
 from recommender.serving.rules import RuleError, build_query, check_attributes
 
@@ -121,10 +122,13 @@ def _read_offers(paths: Iterable[Path]) -> dict[int, list[int]]:
 
 def _describe_items(fields: list[str], attributes: list[str]) -> dict[int, list[Any]]:
     """Return the further cells of each item's rows."""
-    rows = Item.objects.values("pk", *EXPANDED).iterator() if fields or attributes else []
+    rows = Item.objects.values("pk", *EXPANDED, *FIELDS).iterator() if fields or attributes else []
     return {
         row["pk"]: [write_cell(row[name]) for name in fields]
-        + [write_cell(row["attributes"].get(name)) for name in attributes]
+        + [
+            write_cell(row.get(name) if name in FIELDS else row["attributes"].get(name))
+            for name in attributes
+        ]
         for row in rows
     }
 

@@ -4,7 +4,7 @@
   const VISITOR = "recsite-visitor";
   const styles = new CSSStyleSheet();
   styles.replaceSync(`
-    :host { display: block; }
+    :host { display: block; width: 100%; contain: inline-size; }
     :host([hidden]), [hidden] { display: none; }
     ul { display: grid; grid: auto / auto-flow minmax(9rem, 14rem); gap: 1rem; margin: 0; padding: .25rem; overflow-x: auto; list-style: none; }
     a { display: grid; gap: .3rem; color: inherit; text-decoration: none; overflow-wrap: anywhere; }
@@ -36,12 +36,18 @@
     return element;
   }
 
+  function formatPrice(price, currency) {
+    const options = { style: "currency", currency };
+    try { return price.toLocaleString(document.documentElement.lang, options); } catch { /* no language, or not a valid one */ }
+    return price.toLocaleString(undefined, options);
+  }
+
   // All lists on a page wait for its writes, so that each is fetched after the merge and the view.
   let writes = Promise.resolve();
   const viewed = new Set();
 
   class RecsiteList extends HTMLElement {
-    static observedAttributes = ["key", "list", "item", "rules", "user", "signature", "viewing", "anonymous"];
+    static observedAttributes = ["key", "placement", "list", "item", "rules", "user", "signature", "viewing", "anonymous"];
     #section = create("section", "section", { hidden: true });
     #list = create("ul", "list");
     #latest = 0;
@@ -63,9 +69,9 @@
       if (turn !== this.#latest || !this.isConnected) return;
       writes = writes.then(() => this.#announce()).catch(console.warn);
       await writes;
-      const results = await this.#fetchList().catch((error) => (console.warn(error), []));
+      const { results, list } = await this.#fetchList().catch((error) => (console.warn(error), { results: [] }));
       if (turn !== this.#latest) return;
-      this.#list.replaceChildren(...results.map(({ details }) => this.#show(details)));
+      this.#list.replaceChildren(...results.map(({ details }) => this.#show(details, list)));
       this.#section.hidden = !results.length;
     }
 
@@ -98,12 +104,15 @@
 
     async #fetchList() {
       const query = new URLSearchParams(this.getAttribute("rules") ?? "");
-      const [user, item, viewing] = [this.#findUser({ create: false }), this.getAttribute("item"), this.getAttribute("viewing")];
+      const [placement, item, viewing] = ["placement", "item", "viewing"].map((name) => this.getAttribute(name));
+      const user = this.#findUser({ create: Boolean(placement) }); // an experiment needs to know who
+      if (placement) query.set("placement", placement);
       query.set("expand", "item");
+      query.set("unknown_items", "skip");
       if (item) query.append("item", item);
       if (viewing) query.append("exclude", viewing);
       if (user && this.#route === "recommendations") query.set("user", user);
-      return (await this.#call(`${this.#route}/?${query}`)).results;
+      return this.#call(`${this.#route}/?${query}`);
     }
 
     async #call(path, body, tolerated = []) {
@@ -118,7 +127,7 @@
       return answer;
     }
 
-    #show({ id, title, url, image_url: image, attributes: { price } }) {
+    #show({ id, title, url, image_url: image, attributes: { price } }, list) {
       const link = create("a", "link", url ? { href: url } : {});
       link.append(
         image ? create("img", "image", { src: image, alt: "", loading: "lazy" }) : create("div", "image"),
@@ -126,10 +135,9 @@
       );
       const currency = this.getAttribute("currency");
       if (currency && typeof price === "number") {
-        const textContent = price.toLocaleString(document.documentElement.lang || undefined, { style: "currency", currency });
-        link.append(create("span", "price", { textContent }));
+        link.append(create("span", "price", { textContent: formatPrice(price, currency) }));
       }
-      const reportClick = () => this.report("view", id, this.getAttribute("name") ?? this.#route).catch(console.warn);
+      const reportClick = () => this.report("view", id, list ?? this.#route).catch(console.warn);
       link.addEventListener("click", (event) => event.detail < 2 && reportClick());
       link.addEventListener("auxclick", (event) => event.button === 1 && reportClick());
       const entry = create("li", "item");

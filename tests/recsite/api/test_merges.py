@@ -85,3 +85,27 @@ def test_a_merge_needs_two_items(api, other, status):
 def test_an_id_may_end_in_merge(api):
     api("POST", "items/", {"id": "a/merge"})
     assert api("GET", "items/a/merge/").json()["id"] == "a/merge"
+
+
+def test_returning_one_of_two_merged_lines_leaves_the_other(merge):
+    lines = [
+        EventRow("u", item, "purchase", 10, "1", 1, price) for item, price in (("a", 10), ("b", 30))
+    ]
+    store_ratings([*lines, EventRow("u", "b", "return", 20, "1")])
+    merge(Item, "a", "b")
+    assert stored() == {("u", "a", None, 10)} and stored_events()[0].price == 20
+
+
+def test_importing_the_files_again_does_not_undo_merges(merge, manage, write):
+    orders = write("user,item,order\nu,a,1\nv,b,2\n", "orders.csv")
+    manage("import_ratings", orders)
+    merge(Item, "a", "b")
+    merge(Rater, "u", "v")
+    manage("import_items", write("item\na\nb\n"))
+    manage("import_ratings", orders)
+    assert [row[:2] for row in stored_events()] == [("u", "a")] * 2 and Item.objects.count() == 1
+
+
+def test_an_event_for_a_merged_item_goes_to_the_one_that_was_kept(api):
+    api("POST", "items/a/merge/", {"from": "b"})
+    assert api("POST", "events/", {"user": "u", "item": "b", "type": "view"}).json()["item"] == "a"

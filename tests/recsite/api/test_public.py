@@ -180,3 +180,9 @@ def test_a_public_key_cannot_become_a_secret_one(admin_client):
     shown = admin_client.post(f"{page}add/", form | {"origins": SHOP}).text
     admin_client.post(f"{page}{ApiKey.objects.get().pk}/change/", form | {"origins": ""})
     assert ApiKey.objects.get().is_public and ApiKey.objects.get().signing_secret in shown
+
+
+def test_a_general_list_has_no_gaps_that_show_a_history(browse):
+    store_ratings([("u", "horror0", 5, None)])
+    page = browse(signed_for="u")
+    assert page.results("popular/", user="u", limit=99) == page.results("popular/", limit=99)

@@ -136,3 +136,17 @@ def test_a_faulty_rule_is_named(api, option, values, message):
     response = api("GET", "popular/", **{option: values})
     (error,) = response.json()["errors"]
     assert (response.status_code, error["field"]) == (400, option) and message in error["message"]
+
+
+def test_another_variant_of_what_someone_has_comes_last(offer):
+    store_items([{"external_id": id_, "group": "mug"} for id_ in ("anchor", "0")])
+    assert offer()[-1] == 0
+
+
+def test_a_number_that_was_sent_as_text_is_compared_as_one(offer):
+    store_items([{"external_id": "39", "attributes": {"price": "0.50"}}])
+    assert sorted(offer(where="price<1")) == [0, 39]
+
+
+def test_a_short_strip_has_a_promoted_place(offer):
+    assert offer(promote="Sale:1", limit=3)[2] >= 30

@@ -1,6 +1,7 @@
+"""A client for the API."""
+
 import json
 
-import pytest
 from django.test import Client
 
 from recsite.models import ApiKey
@@ -21,13 +22,3 @@ class Api:
         response = self("GET", path, **query)
         assert response.status_code == 200, response.text
         return response.json()["results"]
-
-
-@pytest.fixture
-def make_api(db):
-    return Api
-
-
-@pytest.fixture
-def api(db):
-    return Api()

@@ -1,0 +1,1 @@
+"""Named lists that staff define, what came of showing them, and experiments on them."""

@@ -1,0 +1,25 @@
+"""A person's served lists follow them when they are merged, and are theirs to download."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.dispatch import receiver
+
+from placements.models import ServedList
+from ratings.exporting.tables import format_time
+from ratings.models import Item, Rater
+from ratings.writing.duplicates import rater_merging
+
+
+@receiver(rater_merging)
+def move_lists(other: Rater, into: Rater, **kwargs: Any) -> None:
+    ServedList.objects.filter(rater=other).update(rater=into)
+
+
+def tabulate_lists(rater: Rater) -> Iterator[list[Any]]:
+    yield ["list", "placement", "timestamp", "held_back", "items"]
+    lists = list(rater.lists.select_related("placement").order_by("timestamp"))
+    items = Item.objects.only("external_id").in_bulk({key for one in lists for key in one.item_ids})
+    for one in lists:
+        shown = "|".join(items[key].external_id for key in one.item_ids if key in items)
+        yield [one.id, one.placement.name, format_time(one.timestamp), one.is_held_back, shown]

@@ -1,0 +1,68 @@
+"""The site's own shelves, which staff steer as placements."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from placements.models import SHELVES
+from placements.serving import Showing, find_placements
+from ratings.errors import InputError
+from recommender.serving.lists import Recommendation
+from recommender.serving.rules import build_query
+from recommender.serving.shelves import drop_likely_dislikes, for_pages
+from recsite.pages.viewer import Card, Viewer
+
+logger = logging.getLogger(__name__)
+
+
+class Shelf(NamedTuple):
+    results: list[Recommendation]
+    list_id: str  # "" for a visitor, whose clicks cannot be stored
+
+
+class ShelfFiller:
+    """Fills the shelves of one page, with no item on two of them."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._placements = find_placements(list(SHELVES))
+        self._shelves: list[Shelf] = []
+
+    def fill(
+        self,
+        name: str,
+        length: int,
+        about: Sequence[int] = (),
+        category_id: int | None = None,
+        only_ids: Sequence[int] | None = None,
+    ) -> None:
+        """Add a shelf. One for a category stays short rather than offer a likely dislike."""
+        rater, person = self._viewer.rater, self._viewer.person
+        showing = Showing.assign(self._placements[name], rater.external_id if rater else None)
+        try:
+            query = for_pages(build_query({"limit": length} | showing.options))
+        except InputError as error:  # such as a category that has since been deleted
+            logger.warning("The placement %r is empty: %s", name, error)
+            self._shelves.append(Shelf([], ""))
+            return
+        shown = [result.item.pk for shelf in self._shelves for result in shelf.results]
+        query = replace(query, excluded_ids=[*query.excluded_ids, *shown], only_ids=only_ids)
+        results = []
+        if category_id is None:
+            results = showing.rank(about, person, query).results if only_ids != [] else []
+        elif not query.category_ids or category_id in query.category_ids:
+            longer = replace(query, category_ids=[category_id], limit=2 * query.limit)
+            results = drop_likely_dislikes(showing.rank(about, person, longer).results)[
+                : query.limit
+            ]
+        self._shelves.append(
+            Shelf(results, showing.record(person, results) if rater and results else "")
+        )
+
+    def show(self) -> list[list[Card]]:
+        shelves = self._viewer.show_lists(*(shelf.results for shelf in self._shelves))
+        for cards, shelf in zip(shelves, self._shelves, strict=True):
+            for card in cards:
+                card.list_id = shelf.list_id
+        return shelves
