@@ -14,6 +14,7 @@ PARTS = [
     "events",
     "content",
     "together",
+    "placements",
     "workers",
     "scale",
 ]

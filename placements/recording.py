@@ -104,9 +104,11 @@ def store_records(records: Sequence[Served | Click]) -> None:
 
 
 def _store_lists(served: Sequence[Served]) -> None:
-    known = _find_ids(Rater, (one.person for one in served if isinstance(one.person, int)))
+    people = {one.person for one in served}
+    known = _find_ids(Rater, (person for person in people if isinstance(person, int)))
     keys: dict[int | str | None, int | None] = {key: key for key in [None, *known]}
-    if new_users := sorted({one.person for one in served if isinstance(one.person, str)}):
+    new_users = sorted(person for person in people if isinstance(person, str))
+    if new_users:
         create_missing(Rater, "external_id", new_users)
         keys |= Rater.objects.keys_of(new_users).items()
     placement_ids = set(Placement.objects.values_list("pk", flat=True))

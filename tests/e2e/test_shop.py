@@ -124,3 +124,11 @@ def test_an_anonymous_list_stores_nothing_in_the_browser(visit):
     page = visit(STRIP.replace("<recsite-list", "<recsite-list anonymous"), SKU="POT")
     expect(page.get_by_role("link").first).to_be_visible()
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_click_in_a_placement_names_its_list(visit, shop):
+    shop.site.manage("shell", "-c", "Placement.objects.create(name='a strip', kind='together')")
+    page = visit('<recsite-list key="PUBLIC_KEY" placement="a strip" item="POT"></recsite-list>')
+    page.get_by_role("link", name="Tea cosy").click()
+    (click,) = wait_for(lambda: shop.site.api("events/?item=COSY&type=view")["results"])
+    wait_for(lambda: shop.site.sql("SELECT id FROM placements_servedlist") == [(click["list"],)])

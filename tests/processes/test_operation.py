@@ -35,6 +35,9 @@ user = User.objects.create_user("editor", password="correct horse")
 user.groups.add(group)
 Rater.objects.of(user).dismissals.create(item=Item.objects.first())
 Event.objects.create(item=Item.objects.first(), type="purchase", order="1", is_cancelled=True)
+strip = Placement.objects.create(name="strip", held_back_percent=10, started_at=1e9 / 3)
+strip.lists.create(id="a", timestamp=1.5, item_ids=[1, 2], is_first_page=True, is_held_back=False)
+strip.totals.create(day="2024-02-29", lists=3, revenue=0.1)
 Scale(step=0.5).save(); SiteOptions(name="Club").save(); Publication(interval=9).save()
 """
 DESCRIBE = """
@@ -42,7 +45,8 @@ from django.core import serializers
 user = User.objects.get(username="editor")
 print(user.check_password("correct horse"), user.get_all_permissions(), Publication.load().interval)
 catalogue, opinions = (Item, Alias, Category), (Rater, Rating, Event, Dismissal)
-for model in (User, *catalogue, *opinions, Scale, SiteOptions, ApiKey):
+placements = Placement, ServedList, DailyTotal
+for model in (User, *catalogue, *opinions, *placements, Scale, SiteOptions, ApiKey):
     print(list(model.objects.order_by("pk").values()))
 print(list(Item.categories.through.objects.values()))
 """
