@@ -13,9 +13,10 @@ from django.utils.html import format_html
 
 from placements import charts
 from placements.counting import count_if_quick
-from placements.experiments import Verdict
+from placements.experiments import Verdict, describe_design
 from placements.forms import PlacementForm, PreviewForm, find_fault
-from placements.models import SHELVES, LastCount, Placement
+from placements.models import DAY, SHELVES, DailyTotal, LastCount, Placement
+from placements.outcomes import to_day
 from placements.serving import Showing
 from ratings.admin.base import LockingAdmin, render_page
 from ratings.errors import InputError
@@ -31,8 +32,9 @@ def describe_placements(request: HttpRequest) -> dict[str, Any]:
     ):
         return {}
     count_if_quick()
-    overviews = charts.describe(list(Placement.objects.all()), SPANS[0])
-    return {"may_see_placements": True, "overviews": [one for one in overviews if one.was_served]}
+    lately = DailyTotal.objects.filter(day__gt=to_day(time.time() - SPANS[0] * DAY))
+    served = list(Placement.objects.filter(pk__in=lately.values("placement")))
+    return {"may_see_placements": True, "overviews": charts.describe(served, SPANS[0])}
 
 
 @admin.register(Placement)
@@ -48,8 +50,8 @@ class PlacementAdmin(LockingAdmin):
             "Experiment",
             {
                 "fields": ["held_back_percent", "held_back_kind", "held_back_rules", "goal"],
-                "description": "While people are held back, changing either list, the share or "
-                "the goal starts a new experiment, and discards the result so far.",
+                "description": "While people are held back, any change but to the name "
+                "starts a new experiment, and discards the result so far.",
             },
         ),
     ]
@@ -76,11 +78,9 @@ class PlacementAdmin(LockingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Placement, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        changed, stored = set(form.changed_data) - {"name"}, Placement.objects.filter(pk=obj.pk)
-        if obj.held_back_percent and changed:
-            stored.update(started_at=time.time(), result={})
-        elif "goal" in changed:  # the result was of another
-            stored.update(started_at=None, result={})
+        if obj.held_back_percent and set(form.changed_data) - {"name"}:
+            stored = Placement.objects.filter(pk=obj.pk)
+            stored.update(started_at=time.time(), result=describe_design(obj))
 
     @admin.display
     def state(self, placement: Placement) -> str:

@@ -40,7 +40,6 @@ class Overview:
     placement: Placement
     charts: list[Chart]
     verdict: Verdict | None
-    was_served: bool
 
 
 def describe(placements: Sequence[Placement], day_count: int) -> list[Overview]:
@@ -54,7 +53,6 @@ def describe(placements: Sequence[Placement], day_count: int) -> list[Overview]:
             placement,
             _plot([totals[placement.pk].get(day) or DailyTotal(day=day) for day in days]),
             Verdict.read(placement),
-            was_served=bool(totals[placement.pk]),
         )
         for placement in placements
     ]

@@ -24,10 +24,11 @@ def count_if_due() -> None:
 
 def count_if_quick() -> None:
     """For a page of figures, so that on a small site they are current."""
+    lists = ServedList.objects.all()
+    if not lists.exists():
+        return
     last = LastCount.load()
-    if last.seconds < QUICK_SECONDS and (
-        last.timestamp or not ServedList.objects.all()[10_000:].exists()
-    ):
+    if last.seconds < QUICK_SECONDS and (last.timestamp or not lists[10_000:].exists()):
         count()
 
 
@@ -56,9 +57,9 @@ def _store_totals(totals: list[DailyTotal], since: float) -> None:
     sums = DailyTotal.objects.values_list("placement").annotate(*(Sum(name) for name in COUNTERS))
     for key, *values in sums:
         # A return lowers a total, but Prometheus would take a falling counter for a restart.
-        old = placements[key].counters
-        new = {
-            name: max(value, old.get(name, 0)) for name, value in zip(COUNTERS, values, strict=True)
-        }
+        old, new = placements[key].counters, {}
+        for name, total in zip(COUNTERS, values, strict=True):
+            last = old.get(name, {"total": 0, "rises": 0})
+            new[name] = {"total": total, "rises": last["rises"] + max(total - last["total"], 0)}
         if new != old:
             Placement.objects.filter(pk=key).update(counters=new)

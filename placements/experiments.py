@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 
 from placements.intervals import MIN_ACTIVE, MIN_PEOPLE, Difference, Sample, compare
 from placements.models import DAY, Goal, Placement, ServedList
-from placements.outcomes import select_likes
+from placements.outcomes import CLICKS, select_likes
 from ratings.models import Event, EventType
 
 FOLLOWED_DAYS = 7
@@ -36,7 +36,14 @@ def measure_experiment(placement: Placement, now: float) -> dict[str, Any]:
         Sample.describe([outcome for id_, outcome in outcomes.items() if firsts[id_][1] == side])
         for side in (False, True)
     )
-    return {"usual": usual, "held_back": held_back, "waiting": len(firsts) - len(outcomes)}
+    samples = {"usual": usual, "held_back": held_back, "waiting": len(firsts) - len(outcomes)}
+    return describe_design(placement) | samples
+
+
+def describe_design(placement: Placement) -> dict[str, Any]:
+    """Return what is compared. A result keeps this, as the placement may change afterwards."""
+    kinds = [placement.get_kind_display(), placement.get_held_back_kind_display()]
+    return {"goal": placement.goal, "kinds": kinds}
 
 
 def _list_outcomes(goal: str, lists: QuerySet[ServedList], since: float) -> Iterable[Any]:
@@ -46,7 +53,7 @@ def _list_outcomes(goal: str, lists: QuerySet[ServedList], since: float) -> Iter
     if goal == Goal.LIKES:
         rows = select_likes(since)
     elif goal == Goal.CLICKS:
-        rows = Event.objects.filter(type=EventType.VIEW, list__in=lists.values("pk"))
+        rows = Event.objects.filter(type__in=CLICKS, list__in=lists.values("pk"))
     elif goal == Goal.REVENUE:
         amount = Coalesce(F("price"), 0.0) * Coalesce(F("quantity"), 1.0)
     rows = rows.filter(rater__in=lists.values("rater"), timestamp__gte=since)
@@ -56,6 +63,7 @@ def _list_outcomes(goal: str, lists: QuerySet[ServedList], since: float) -> Iter
 @dataclass(frozen=True)
 class Verdict:
     goal: str
+    kinds: list[str]  # of the usual list and the other
     usual: Sample
     held_back: Sample
     waiting: int  # people whose week is not over
@@ -66,11 +74,10 @@ class Verdict:
         """Return None if the placement has never had an experiment."""
         if not placement.started_at:
             return None
-        usual, held_back = (
-            Sample(*placement.result.get(name, ())) for name in ("usual", "held_back")
-        )
-        waiting = placement.result.get("waiting", 0)
-        return cls(placement.goal, usual, held_back, waiting, placement.is_experimenting)
+        result = describe_design(placement) | placement.result
+        usual, held_back = (Sample(*result.get(name, ())) for name in ("usual", "held_back"))
+        waiting, is_running = result.get("waiting", 0), placement.is_experimenting
+        return cls(result["goal"], result["kinds"], usual, held_back, waiting, is_running)
 
     @property
     def difference(self) -> Difference | None:

@@ -69,9 +69,7 @@ class Placement(models.Model):
     goal = models.CharField(max_length=20, choices=Goal, default=Goal.PURCHASES)
     started_at = models.FloatField(null=True, editable=False)  # of the experiment, as Unix time
     result = models.JSONField(default=dict, editable=False)  # its two samples, as last counted
-    counters = models.JSONField(
-        default=dict, editable=False
-    )  # the highest that its totals have been
+    counters = models.JSONField(default=dict, editable=False)  # how far its totals have ever risen
 
     class Meta:
         ordering = ["name"]
@@ -156,3 +154,15 @@ class LastCount(Singleton):
 
     def __str__(self) -> str:
         return f"The count at {self.timestamp:.0f}"
+
+
+class LastErasure(Singleton):
+    """When a rater was last erased. A list from before then may be theirs, so it creates none."""
+
+    timestamp = models.FloatField(default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"The erasure at {self.timestamp:.0f}"

@@ -15,6 +15,7 @@ from ratings.models import Event, EventType, Rating, Scale
 from ratings.models.events import EventQuerySet
 from recommender.engine.data.history import LIKED
 
+CLICKS = [EventType.VIEW, EventType.CART]  # if they name a list
 AFTER_CLICK = 7 * DAY  # within which a purchase or a like of the clicked item counts
 AFTER_SHOWING = 3600  # within which a like counts with no click, as cards can be rated in place
 
@@ -58,7 +59,7 @@ def select_likes(since: float) -> QuerySet[Rating]:
 
 def count_outcomes(since: float) -> list[DailyTotal]:
     """Return the totals of the lists from this time on, which must be the start of a day."""
-    lists = ServedList.objects.since(since)
+    lists = ServedList.objects.since(since).exclude(item_ids=[])
     days = lists.values("placement", day=Floor(F("timestamp") / DAY)).annotate(count=Count("*"))
     totals: dict[Origin, DailyTotal] = {}
     for row in days:
@@ -67,23 +68,20 @@ def count_outcomes(since: float) -> list[DailyTotal]:
     # A purchase goes to the last click even if its list is older, so earlier clicks matter too.
     events: Any = Event.objects.exclude(list="").filter(timestamp__gte=since - AFTER_CLICK)
     named = ServedList.objects.filter(pk__in=events.values("list"))
-    origins = {
-        id_: Origin(placement_id, to_day(timestamp))
-        for id_, placement_id, timestamp in named.values_list("id", "placement", "timestamp")
-    }
+    origins, shown = {}, {}
+    for id_, key, moment, keys in named.values_list("id", "placement", "timestamp", "item_ids"):
+        origins[id_], shown[id_] = Origin(key, to_day(moment)), keys
 
     def total_of(origin: Origin | None) -> DailyTotal:
         return (origin and totals.get(origin)) or DailyTotal()  # which nobody keeps
 
     clicked, touches = defaultdict(set), Touches(AFTER_CLICK)
-    interest = events.filter(type__in=[EventType.VIEW, EventType.CART]).order_by("timestamp")
-    for rater_id, item_id, moment, id_ in interest.values_list(
-        "rater", "item", "timestamp", "list"
-    ):
-        if id_ in origins:
+    clicks = events.filter(type__in=CLICKS).order_by("timestamp")
+    for rater_id, item_id, moment, id_ in clicks.values_list("rater", "item", "timestamp", "list"):
+        if item_id in shown.get(id_, ()):
             clicked[id_].add(item_id)
-            if rater_id:
-                touches.add(rater_id, item_id, moment, origins[id_])
+        if rater_id and id_ in origins:  # also for another size of what was shown
+            touches.add(rater_id, item_id, moment, origins[id_])
     for id_, item_ids in clicked.items():
         total = total_of(origins[id_])
         total.clicked_lists += 1

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import connection
 
-from placements.models import Placement, ServedList
-from ratings.models import EventType, Item, Rater
+from placements.models import LastErasure, Placement, ServedList
+from ratings.models import EventType, FormerId, Item, Rater
 from ratings.writing.bulk import create_missing, insert_rows
 from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
@@ -90,7 +90,7 @@ recorder = Recorder()
 
 @changing(shared=True)
 def store_records(records: Sequence[Served | Click]) -> None:
-    """Records of a person, an item or a placement that has been deleted meanwhile are dropped."""
+    """If its person has been deleted meanwhile, a list is stored as nobody's, and a click goes."""
     if served := [record for record in records if isinstance(record, Served)]:
         _store_lists(served)
     if clicks := [record for record in records if isinstance(record, Click)]:
@@ -104,22 +104,30 @@ def store_records(records: Sequence[Served | Click]) -> None:
 
 
 def _store_lists(served: Sequence[Served]) -> None:
-    people = {one.person for one in served}
-    known = _find_ids(Rater, (person for person in people if isinstance(person, int)))
-    keys: dict[int | str | None, int | None] = {key: key for key in [None, *known]}
-    new_users = sorted(person for person in people if isinstance(person, str))
-    if new_users:
-        create_missing(Rater, "external_id", new_users)
-        keys |= Rater.objects.keys_of(new_users).items()
+    keys = _find_raters(served)
     placement_ids = set(Placement.objects.values_list("pk", flat=True))
     rows = [
-        (*one[:2], keys[one.person], one.timestamp, json.dumps(one.item_ids), *one[5:])
+        (*one[:2], keys.get(one.person), one.timestamp, json.dumps(one.item_ids), *one[5:])
         for one in served
-        if one.person in keys and one.placement_id in placement_ids
+        if one.placement_id in placement_ids
     ]
     insert_rows(
-        ServedList._meta.db_table, [field.column for field in ServedList._meta.fields], rows
+        ServedList._meta.db_table, [field.attname for field in ServedList._meta.fields], rows
     )
+
+
+def _find_raters(served: Sequence[Served]) -> dict[int | str | None, int]:
+    """Return each person's key. New users are created, but those who were deleted stay so."""
+    erased_at = LastErasure.load().timestamp
+    times = {one.person: one.timestamp for one in served}
+    names = {person: person for person in times if isinstance(person, str)}
+    names |= FormerId.objects.filter(name__in=names).of_raters()
+    wanted = {name for person, name in names.items() if times[person] > erased_at}
+    create_missing(Rater, "external_id", sorted(wanted))
+    by_name = Rater.objects.keys_of(names.values())
+    known = _find_ids(Rater, (person for person in times if isinstance(person, int)))
+    keys: dict[int | str | None, int] = {key: key for key in known}
+    return keys | {person: by_name[name] for person, name in names.items() if name in by_name}
 
 
 def _find_ids(model: type[Rater | Item], keys: Iterable[int]) -> dict[int, str]:

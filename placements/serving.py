@@ -26,7 +26,8 @@ _FIELDS = [
 ]
 _SHOWN = f"""
     SELECT CAST(item_ids AS text) FROM placements_servedlist
-    WHERE rater_id = %s AND placement_id = %s AND "timestamp" > %s AND is_first_page
+    WHERE rater_id = (SELECT id FROM ratings_rater WHERE external_id = %s)
+        AND placement_id = %s AND "timestamp" > %s AND is_first_page
     ORDER BY "timestamp" DESC LIMIT {ROTATION_LISTS}
 """
 
@@ -79,8 +80,15 @@ class Showing:
         return read_rules(other_rules or self.placement.rules)
 
     def rank(self, item_ids: Sequence[int], person: Person, query: Query) -> lists.Recommendations:
-        query = replace(query, demoted_ids=self._list_ignored(person, query.offset))
-        return rank_by_kind(self.kind, item_ids, person, query)
+        return rank_by_kind(self.kind, item_ids, person, self.rotate(person, query))
+
+    def rotate(self, person: Person, query: Query) -> Query:
+        return replace(query, demoted_ids=self._list_ignored(person, query.offset))
+
+    def record_nothing(self, person: Person) -> None:
+        """Keep someone who got no list in their group, or the groups would differ in who is in."""
+        if self.placement.is_experimenting:
+            self.record(person, [])
 
     def record(
         self, person: Person, results: Sequence[lists.Recommendation], offset: int = 0
@@ -100,10 +108,10 @@ class Showing:
 
     def _list_ignored(self, person: Person, offset: int) -> list[int]:
         """Return the items that were often on the person's first page, and that they left alone."""
-        if not (most := self.placement.rotate_after) or not person.rater_id:
+        if not (most := self.placement.rotate_after) or not self.user:
             return []
         since = time.time() - ROTATION_DAYS * DAY
-        rows = fetch(_SHOWN, [person.rater_id, self.placement.pk, since])
+        rows = fetch(_SHOWN, [self.user, self.placement.pk, since])
         # A later page must not count the first page that it continues, or the two would not join.
         counts = Counter(
             item_id for (text,) in rows[bool(offset) :] for item_id in json.loads(text)

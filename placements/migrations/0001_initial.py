@@ -28,6 +28,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="LastErasure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("timestamp", models.FloatField(default=0)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Placement",
             fields=[
                 (

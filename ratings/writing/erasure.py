@@ -7,12 +7,15 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from ratings.models import Event, Item, Rater, Rating, Upload
 from ratings.writing.transactions import changing
 
 ERASED = "(deleted)"
 KEYS_A_QUERY = 900
+
+raters_erased = Signal()
 
 
 @changing()
@@ -28,6 +31,7 @@ def erase_raters(raters: QuerySet[Rater]) -> None:
     suspects = added.filter(ratings__rater__in=raters) if histories.unfinished().exists() else added
     keys = set(suspects.values_list("pk", flat=True))
     raters.delete()
+    raters_erased.send(Rater)
     for batch in batched(keys, KEYS_A_QUERY):
         Item.objects.filter(pk__in=batch, ratings=None).delete()
     anonymise_admin_history()

@@ -87,12 +87,14 @@ _INSERT = f"""
 _CORRECT = f"""
     UPDATE ratings_event AS stored
     SET quantity = coalesce(new.quantity, stored.quantity),
-        price = coalesce(new.price, stored.price)
+        price = coalesce(new.price, stored.price),
+        list = coalesce(nullif(stored.list, ''), new.list)
     FROM {_KEYED}
     WHERE {_SAME_PAIR} AND stored.type = new.type AND stored."order" = new."order"
         AND (new."order" <> '' OR {_SAME_TIME})
         AND (new.quantity <> coalesce(stored.quantity, -1e300)
-            OR new.price <> coalesce(stored.price, -1e300))
+            OR new.price <> coalesce(stored.price, -1e300)
+            OR (stored.list = '' AND new.list <> ''))
 """
 # A return that named only its order, and arrived before the purchase, was taken for a guest's.
 _EARLY_RETURNS = f"""

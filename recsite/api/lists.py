@@ -1,15 +1,15 @@
 """Ranked lists and predictions."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import APIException, NotFound
 from rest_framework.response import Response
 
 from placements.models import Kind, Placement
 from placements.serving import Showing, find_placements, rank_by_kind
+from ratings.errors import InputError
 from ratings.models import Item, Scale
 from ratings.writing.opinions import read_clock
 from recommender.serving import lists
@@ -40,20 +40,16 @@ class ListView(ApiView):
     ) -> Response:
         """A placement's kind of list prevails over the route's."""
         user, showing = self.choose_user(options.get("user")), None
-        rank: Callable[..., lists.Recommendations] = partial(rank_by_kind, kind)
+        person = Person.find(user).with_ratings(basket)
         if name := options.get("placement"):
             showing = Showing.assign(_find_placement(name), user)
-            kind, rank = showing.kind, showing.rank
-            options = combine_rules(showing.options, options)
-        if self.public_key:
-            public.check_list(options)
-        item_ids = self.find_items(options.get("item", []), options.get("unknown_items") == "skip")
-        if kind != Kind.RECOMMENDATIONS:
-            item_ids += [row[0] for row in basket]
-        person, query = Person.find(user).with_ratings(basket), build_query(options)
-        if self.public_key and kind != Kind.RECOMMENDATIONS:
-            person = Person(rater_id=person.rater_id)  # or the gaps would show what they have had
-        answer = rank(item_ids, person, query)
+            kind, options = showing.kind, combine_rules(showing.options, options)
+        try:
+            answer = self._rank(kind, options, person, basket, showing)
+        except APIException, InputError:
+            if showing:
+                showing.record_nothing(person)
+            raise
         results = list(map(_describe_result, answer.results))
         if self.public_key and user and kind == Kind.RECOMMENDATIONS:
             results = list(map(public.hide_history, results))
@@ -61,9 +57,27 @@ class ListView(ApiView):
             "model": answer.model,
             "results": _expand(results) if "expand" in options else results,
         }
-        if showing:
-            body["list"] = showing.record(person, answer.results, query.offset)
+        if showing and self.request.method != "HEAD":
+            body["list"] = showing.record(person, answer.results, options.get("offset", 0))
         return Response(body)
+
+    def _rank(
+        self,
+        kind: str,
+        options: dict[str, Any],
+        person: Person,
+        basket: Sequence[ItemRating],
+        showing: Showing | None,
+    ) -> lists.Recommendations:
+        if self.public_key:
+            public.check_list(options)
+        item_ids = self.find_items(options.get("item", []), options.get("unknown_items") == "skip")
+        query = showing.rotate(person, build_query(options)) if showing else build_query(options)
+        if kind != Kind.RECOMMENDATIONS:
+            item_ids += [row[0] for row in basket]
+            if self.public_key:
+                person = Person()  # or the gaps would show what they have had
+        return rank_by_kind(kind, item_ids, person, query)
 
     def find_items(self, ids: list[str], skip_unknown: bool = False) -> list[int]:
         keys = self.known_items.keys_of(ids) if ids else {}

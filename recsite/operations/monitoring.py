@@ -93,7 +93,7 @@ class SiteCollector(Collector):
                 f"recsite_placement_{name}", "As last counted", labels=["placement"]
             )
             for placement, values in counters.items():
-                family.add_metric([placement], values.get(name, 0))
+                family.add_metric([placement], values[name]["rises"] if values else 0)
             yield family
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from placements.models import SHELVES
 from placements.serving import Showing, find_placements
 from ratings.errors import InputError
+from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import Recommendation
 from recommender.serving.rules import build_query
 from recommender.serving.shelves import drop_likely_dislikes, for_pages
@@ -40,25 +41,20 @@ class ShelfFiller:
         """Add a shelf. One for a category stays short rather than offer a likely dislike."""
         rater, person = self._viewer.rater, self._viewer.person
         showing = Showing.assign(self._placements[name], rater.external_id if rater else None)
+        results, list_id = [], ""
         try:
-            query = for_pages(build_query({"limit": length} | showing.options))
+            query = replace(self._build_query(showing, length), only_ids=only_ids)
+            if category_id is not None:
+                results = self._rank_category(showing, query, category_id)
+            elif only_ids != []:
+                results = showing.rank(about, person, query).results
         except InputError as error:  # such as a category that has since been deleted
             logger.warning("The placement %r is empty: %s", name, error)
-            self._shelves.append(Shelf([], ""))
-            return
-        shown = [result.item.pk for shelf in self._shelves for result in shelf.results]
-        query = replace(query, excluded_ids=[*query.excluded_ids, *shown], only_ids=only_ids)
-        results = []
-        if category_id is None:
-            results = showing.rank(about, person, query).results if only_ids != [] else []
-        elif not query.category_ids or category_id in query.category_ids:
-            longer = replace(query, category_ids=[category_id], limit=2 * query.limit)
-            results = drop_likely_dislikes(showing.rank(about, person, longer).results)[
-                : query.limit
-            ]
-        self._shelves.append(
-            Shelf(results, showing.record(person, results) if rater and results else "")
-        )
+        if rater and results:
+            list_id = showing.record(person, results)
+        elif rater:
+            showing.record_nothing(person)
+        self._shelves.append(Shelf(results, list_id))
 
     def show(self) -> list[list[Card]]:
         shelves = self._viewer.show_lists(*(shelf.results for shelf in self._shelves))
@@ -66,3 +62,15 @@ class ShelfFiller:
             for card in cards:
                 card.list_id = shelf.list_id
         return shelves
+
+    def _build_query(self, showing: Showing, length: int) -> Query:
+        query = for_pages(build_query({"limit": length} | showing.options))
+        shown = [result.item.pk for shelf in self._shelves for result in shelf.results]
+        return replace(query, excluded_ids=[*query.excluded_ids, *shown])
+
+    def _rank_category(self, showing: Showing, query: Query, key: int) -> list[Recommendation]:
+        if query.category_ids and key not in query.category_ids:
+            return []
+        longer = replace(query, category_ids=[key], limit=2 * query.limit)
+        results = showing.rank([], self._viewer.person, longer).results
+        return drop_likely_dislikes(results)[: query.limit]

@@ -37,6 +37,14 @@ def test_only_a_change_to_what_is_compared_restarts_an_experiment(
     assert (Placement.objects.get(pk=strip.pk).started_at == strip.started_at) == is_same
 
 
+def test_an_ended_experiment_keeps_the_names_of_what_it_compared(strip, admin_client):
+    admin_client.post(f"{PAGE}{strip.pk}/change/", FORM | {"held_back_percent": 20})
+    adopted = {"held_back_percent": 0, "kind": "popular", "goal": "likes"}
+    admin_client.post(f"{PAGE}{strip.pk}/change/", FORM | adopted)
+    text = admin_client.get(f"{PAGE}{strip.pk}/results/").text
+    assert "Usual: for the person" in text and "Purchases per person" in text
+
+
 def test_a_preview_shows_both_lists_and_records_nothing(strip, admin_client):
     store_ratings([("u", "horror0", 5, None)])
     page = admin_client.get(f"{PAGE}{strip.pk}/preview/", {"user": "u"})

@@ -18,13 +18,13 @@ START = (time.time() // DAY - 10) * DAY
 
 @pytest.fixture
 def strip(db):
-    store_items([{"external_id": "tea"}, {"external_id": "pot"}])
+    store_items([{"external_id": "tea"}, {"external_id": "pot"}, {"external_id": "saw"}])
     return Placement.objects.create(name="strip")
 
 
 def serve(placement, id_="1", user="u", day=0, is_held_back=False):
-    tea = Item.objects.get(external_id="tea").pk
-    store_records([Served(id_, placement.pk, user, START + day * DAY, [tea], True, is_held_back)])
+    items = list(Item.objects.keys_of(["tea", "pot"]).values())
+    store_records([Served(id_, placement.pk, user, START + day * DAY, items, True, is_held_back)])
 
 
 def act(type_, day, item="tea", user="u", **details):
@@ -71,6 +71,32 @@ def test_a_purchase_goes_to_the_last_click_alone(strip):
         act("view", day + 0.1, list=placement.name)
     act("purchase", 3)
     assert (add_up(strip, "purchases"), add_up(later, "purchases")) == ((0,), (1,))
+
+
+def test_a_view_of_an_item_that_the_list_lacked_is_no_click(strip):
+    serve(strip)
+    act("view", 1, item="saw", list="1")
+    assert add_up(strip, "clicks") == (0,)
+
+
+def test_an_empty_list_is_not_counted(strip):
+    store_records([Served("1", strip.pk, "u", START, [], True, False)])
+    assert add_up(strip, "lists") == (0,)
+
+
+def test_a_purchase_that_is_sent_again_can_name_its_list(strip):
+    serve(strip)
+    act("purchase", 1, order="7")
+    act("purchase", 1, order="7", list="1")
+    assert add_up(strip, "purchases") == (1,)
+
+
+def test_a_sale_after_a_return_raises_the_counter(strip):
+    serve(strip)
+    for day, type_ in enumerate(["purchase", "return", "purchase"], 1):
+        act(type_, day, list="1")
+        counting.count()
+    assert Placement.objects.get(pk=strip.pk).counters["purchases"] == {"total": 1, "rises": 2}
 
 
 def test_a_return_lowers_the_total_but_not_the_counter(strip, api):

@@ -87,7 +87,38 @@ def test_erasing_a_person_takes_their_lists_even_if_not_yet_stored(strip, ask, a
     api("GET", "recommendations/", placement="strip", user="u")
     erase_raters(Rater.objects.filter(external_id="u"))
     recorder.flush()
-    assert not ServedList.objects.exists() and not Rater.objects.filter(external_id="u").exists()
+    assert ServedList.objects.get().rater is None
+    assert not Rater.objects.filter(external_id="u").exists()
+
+
+def test_a_waiting_list_does_not_bring_back_a_new_user_who_was_erased(strip, api):
+    api("GET", "recommendations/", placement="strip", user="new")
+    store_ratings([("new", "horror0", 5, None)])
+    api("DELETE", "users/new/")
+    recorder.flush()
+    assert not Rater.objects.filter(external_id="new").exists()
+
+
+def test_a_list_for_a_merged_id_goes_to_the_user_who_was_kept(strip, ask, api):
+    api("POST", "users/v/merge/", {"from": "u"})
+    ask()
+    assert ServedList.objects.get().rater.external_id == "v"
+
+
+def test_someone_whose_list_is_refused_stays_in_the_experiment(strip, api):
+    Placement.objects.update(held_back_percent=50, started_at=time.time(), rules="category=gone")
+    assert api("GET", "recommendations/", placement="strip", user="u").status_code == 400
+    recorder.flush()
+    assert ServedList.objects.get().item_ids == []
+
+
+def test_someone_whose_shelf_is_empty_stays_in_the_experiment(trained, client, owner):
+    top_picks = Placement.objects.filter(name=TOP_PICKS)
+    top_picks.update(held_back_percent=50, started_at=time.time(), rules="seen=only")
+    client.force_login(owner)
+    client.get("/")
+    recorder.flush()
+    assert top_picks.get().lists.get().rater.account == owner
 
 
 def test_lists_follow_a_merged_user(strip, ask, api):
@@ -119,6 +150,11 @@ def rotating(strip):
 def test_ignored_items_give_way_but_keep_the_list_full(rotating, ask):
     first, second, third = ask(), ask(), ask(limit=99)
     assert first == second and third[-3:] == first
+
+
+def test_items_give_way_for_someone_who_has_done_nothing(rotating, ask):
+    first, _, third = (ask(user="idle") for _ in range(3))
+    assert not set(first) & set(third)
 
 
 def test_an_item_that_was_clicked_does_not_give_way(rotating, ask):

@@ -22,7 +22,7 @@ PERSONAL = {
     "/welcome/rate/": 11,
     "/me/": 12,
     "/me/not-interested/": 10,
-    "/me/data/": 11,
+    "/me/data/": 12,
     "/me/import/": 5,
     "/accounts/": 3,
     "/accounts/password/": 3,

@@ -109,9 +109,9 @@
       if (placement) query.set("placement", placement);
       query.set("expand", "item");
       query.set("unknown_items", "skip");
-      if (item) query.append("item", item);
+      if (item || (placement && viewing)) query.append("item", item || viewing);
       if (viewing) query.append("exclude", viewing);
-      if (user && this.#route === "recommendations") query.set("user", user);
+      if (user && (placement || this.#route === "recommendations")) query.set("user", user);
       return this.#call(`${this.#route}/?${query}`);
     }
 
