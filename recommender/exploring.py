@@ -1,5 +1,6 @@
 """A stored network, opened up for people and for pgmpy."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,6 +35,10 @@ class Movement(NamedTuple):
     before: float
     after: float
 
+    @property
+    def size(self) -> float:
+        return abs(self.after - self.before)
+
 
 class OpenNetwork:
     def __init__(self, stored: StoredNetwork) -> None:
@@ -50,24 +55,24 @@ class OpenNetwork:
         self._parents, self._children, self._weights = self.network.list_edges()
 
     def list_edges(self) -> list[Edge]:
-        return self._pick(np.ones(len(self._weights), bool), len(self._weights))
+        return self._pick(np.ones(len(self._weights), bool))
 
     def list_strongest(self, count: int) -> list[Edge]:
         return self._pick(self.is_member[self._parents] & self.is_member[self._children], count)
 
-    def list_parents(self, node: Node, count: int) -> list[Edge]:
-        return self._pick(self._children == node.position, count)
+    def list_parents(self, node: Node) -> list[Edge]:
+        return self._pick(self._children == node.position)
 
-    def list_children(self, node: Node, count: int) -> list[Edge]:
-        return self._pick(self._parents == node.position, count)
+    def list_children(self, node: Node) -> list[Edge]:
+        return self._pick(self._parents == node.position)
 
     def suppose(self, ratings: Sequence[tuple[Node, float]]) -> list[Movement]:
-        """How the other members' posteriors move under these ratings, from most up to most down."""
+        """How the other members' posteriors move under these ratings, the largest move first."""
         positions = np.array([node.position for node, _ in ratings], int)
         levels = to_levels(np.array([value for _, value in ratings]), Scale.load())
         before = self.network.suppose(positions[:0], levels[:0])
         after = self.network.suppose(positions, levels)
-        order = np.argsort(before - after, kind="stable")
+        order = np.argsort(-np.abs(before - after), kind="stable")
         order = order[self.is_member[order] & ~np.isin(order, positions)]
         return [Movement(self.nodes[n], before[n], after[n]) for n in order]
 
@@ -76,16 +81,22 @@ class OpenNetwork:
         return self.network.to_pgmpy([_name(node) for node in self.nodes])
 
     def write(self, path: Path) -> None:
+        """Write a file for pgmpy that marks the context nodes, which are not the group's own."""
+        model, context = self.to_pgmpy(), [_name(n) for n in self.nodes if not n.is_member]
         if self.suffix == ".json":
-            self.to_pgmpy().save(path)
+            model.save(path)
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"context": context}))
         else:
             from pgmpy.readwrite import BIFWriter
 
-            BIFWriter(self.to_pgmpy()).write(path)
+            for name in context:
+                model.nodes[name]["context"] = "true"
+            BIFWriter(model).write(path)
 
-    def _pick(self, mask: Array, count: int) -> list[Edge]:
+    def _pick(self, mask: Array, count: int | None = None) -> list[Edge]:
+        """The strongest first."""
         found = np.flatnonzero(mask)
-        best = found[top_k(np.abs(self._weights[found]), count)]
+        best = found[top_k(np.abs(self._weights[found]), count or len(found))]
         rows = zip(
             self._parents[best], self._children[best], self._weights[best].tolist(), strict=True
         )

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
@@ -9,6 +10,12 @@ class RecsiteAdminSite(admin.AdminSite):
     site_header = site_title = "Recsite admin"
     index_title = "Dashboard"
 
+    @cached_property
+    def login_form(self) -> Any:  # type: ignore[override]
+        from recsite.accounts.forms import StaffSignInForm  # which needs the models
+
+        return StaffSignInForm
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """The site's own apps come first."""
         order = {"ratings": 0, "placements": 1, "recommender": 2, "recsite": 3}
@@ -19,6 +26,8 @@ class RecsiteAdminSite(admin.AdminSite):
         # Importing the app's admin needs this site to exist first.
         from placements.admin import describe_placements
         from recommender.admin.dashboard import describe_recommender, may_see_dashboard
+        from recsite.admin.mail import describe_mail
 
         figures = describe_recommender() if may_see_dashboard(request) else {}
-        return super().index(request, figures | describe_placements(request))
+        figures |= describe_placements(request) | describe_mail(request)
+        return super().index(request, figures)

@@ -1,16 +1,21 @@
 import tempfile
+import zoneinfo
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 
 from ratings.importing.uploads import MAX_HISTORY_BYTES, MAX_STAFF_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+_list_time_zones = cache(zoneinfo.available_timezones)
 
 
 def limit_uploads(get_response: Handler) -> Handler:
@@ -36,6 +41,17 @@ def forbid_caching_for_members(get_response: Handler) -> Handler:
         if request.user.is_authenticated:
             add_never_cache_headers(response)
         return response
+
+    return middleware
+
+
+def use_readers_time_zone(get_response: Handler) -> Handler:
+    """Show times in the zone that common.js has put in a cookie. The API stays in UTC."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        name = "" if request.path.startswith("/api/") else request.COOKIES.get("time_zone")
+        with timezone.override(name if name and name in _list_time_zones() else None):
+            return get_response(request)
 
     return middleware
 

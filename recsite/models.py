@@ -5,9 +5,11 @@ import secrets
 import time
 from typing import Self
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from ratings.jobs.models import Job, JobQuerySet
 from ratings.models import Singleton
 
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
@@ -88,9 +90,13 @@ class ApiKey(models.Model):
 
 class SiteOptions(Singleton):
     name = models.CharField(max_length=40, default="Recsite")
-    private = models.BooleanField(default=False, help_text="Visitors must sign in to see anything.")
+    private = models.BooleanField(
+        default=False, help_text="Visitors must sign in to see anything, and cannot sign up."
+    )
     open_sign_up = models.BooleanField(
-        "anyone may sign up", default=True, help_text="If not, staff make accounts under Users."
+        "anyone may sign up",
+        default=True,
+        help_text="Unless the site is private. Otherwise staff make accounts under Users.",
     )
     uploads_add_items = models.BooleanField(
         default=False,
@@ -103,6 +109,28 @@ class SiteOptions(Singleton):
 
     def __str__(self) -> str:
         return "Site options"
+
+    @property
+    def allows_sign_up(self) -> bool:
+        return self.open_sign_up and not self.private
+
+
+class ResetMail(Job):
+    """A link to reset a password, which a worker makes and sends."""
+
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    origin = models.CharField(max_length=300, editable=False)  # of the link
+    created_at = models.DateTimeField("asked for", auto_now_add=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "password e-mail"
+        default_permissions = ()  # those for resetting a password cover it
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Password e-mail {self.pk}"
 
 
 class FormPost(models.Model):

@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "recsite.middleware.limit_uploads",
     "recsite.middleware.forbid_caching_for_members",
+    "recsite.middleware.use_readers_time_zone",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -124,6 +125,7 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: the database knows
 CELERY_BEAT_SCHEDULE = {
     "training": {"task": "recommender.tasks.tend_training", "schedule": 10},
     "imports": {"task": "ratings.tasks.tend_imports", "schedule": 10},
+    "mail": {"task": "recsite.tasks.tend_mail", "schedule": 10},
     "placements": {"task": "placements.tasks.tend_placements", "schedule": 60},
     "tidying": {"task": "recsite.tasks.tidy_up", "schedule": 600},
 }
@@ -188,7 +190,7 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
 AXES_CLIENT_IP_CALLABLE = "recsite.accounts.throttling.find_client_address"
-AXES_LOCKOUT_CALLABLE = "recsite.accounts.throttling.refuse"
+AXES_LOCKOUT_CALLABLE = "recsite.accounts.throttling.refuse_sign_in"
 
 mailer = environment.read_mailer()
 MAILERS = {"default": mailer} if mailer else {}

@@ -8,15 +8,19 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin import ActionLocation
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.admin.utils import model_ngettext
 from django.db.models import Model, PositiveIntegerField, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.text import get_text_list
 
 from ratings.models import Event, Rating
 from ratings.writing.transactions import changing
 
-LOGGED_DELETIONS = 100
+LOGGED_ROWS = 1000  # of one action, in the history
+NAMED_ROWS = 20  # on a page that asks for confirmation
 # SQLite would take more, and then a backup could not move to PostgreSQL.
 PORTABLE_INTEGERS: dict[Any, Any] = {PositiveIntegerField: {"max_value": 1_000_000_000}}
 
@@ -52,6 +56,16 @@ class LockingAdmin(admin.ModelAdmin):
                 update_fields=[f.name for f in obj._meta.fields if f.name in form.changed_data]
             )
 
+    def report_change(self, request: HttpRequest, rows: QuerySet[Any], done: str) -> None:
+        """Tell staff and the history of an action. Pass the rows that it is about to change."""
+        if not (count := rows.count()):
+            self.message_user(request, f"Nothing changed: none needed to be {done}.", "warning")
+            return
+        entry = done[0].upper() + done[1:] + (f", with {count - 1:,} more." if count > 1 else ".")
+        assert request.user.pk
+        LogEntry.objects.log_actions(request.user.pk, rows[:LOGGED_ROWS], CHANGE, entry)
+        self.message_user(request, f"{count:,} {model_ngettext(self.opts, count)} {done}.")
+
 
 class FingerprintedForm(forms.ModelForm):
     """Detects concurrent edits: the page carries a hash of the values that it showed."""
@@ -85,18 +99,18 @@ class BulkDeletingAdmin(LockingAdmin):
     def delete_selected(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
         """Confirm with counts. Django's action lists every row, which fails past a thousand."""
         counts = self._count_deletions(rows)
-        what = " and ".join(f"{n:,} {name}" for name, n in counts.items())
+        what = get_text_list([self._count_out(n, name) for name, n in counts.items()], "and")
         if forbidden := self.list_forbidden(request, rows, counts):
             refusal = f"Nothing was deleted: you may not delete {' or '.join(forbidden)}."
             self.message_user(request, refusal, messages.ERROR)
             return None
 
-        def act(data: dict[str, Any]) -> str:
-            self.log_deletions(request, rows[:LOGGED_DELETIONS])
+        def act(data: dict[str, Any]) -> None:
+            self.log_deletions(request, rows[:LOGGED_ROWS])
             self.erase(self._select(rows.values("pk")))
-            return f"Deleted {what}."
+            self.message_user(request, f"Deleted {what}.")
 
-        return ask_first(self, request, f"Delete {what} for good?", forms.Form, act)
+        return ask_first(self, request, f"Delete {what} for good?", forms.Form, act, rows)
 
     def get_actions(
         self, request: HttpRequest, action_location: ActionLocation = ActionLocation.CHANGE_LIST
@@ -116,7 +130,16 @@ class BulkDeletingAdmin(LockingAdmin):
         """Count the ratings that will go, where Django would load and list every one."""
         rows = self._select([obj.pk for obj in objs])
         counts = self._count_deletions(rows)
-        return [str(obj) for obj in objs], counts, self.list_forbidden(request, rows, counts), []
+        return (
+            list(map(self.describe_row, objs)),
+            counts,
+            self.list_forbidden(request, rows, counts),
+            [],
+        )
+
+    def describe_row(self, row: Any) -> str:
+        """Name a row on a page that asks for confirmation."""
+        return str(row)
 
     def list_forbidden(
         self, request: HttpRequest, rows: QuerySet[Any], counts: dict[str, int]
@@ -124,6 +147,11 @@ class BulkDeletingAdmin(LockingAdmin):
         """Name what would go with these rows but the user has no permission to delete."""
         going = [name for name in ("ratings", "events") if counts.get(name)]
         return [] if request.user.has_perm("ratings.delete_rating") else going[:1]
+
+    def _count_out(self, count: int, plural: str) -> str:
+        is_own = plural == self.opts.verbose_name_plural
+        singular = self.opts.verbose_name if is_own else plural.removesuffix("s")
+        return f"{count:,} {singular if count == 1 else plural}"
 
     def _select(self, keys: Any) -> QuerySet[Any]:
         return self.model._default_manager.filter(pk__in=keys)
@@ -166,17 +194,22 @@ def ask_first(
     request: HttpRequest,
     title: str,
     make_form: Callable[[Any], forms.Form],
-    act: Callable[[dict[str, Any]], str],
+    act: Callable[[dict[str, Any]], None],
+    rows: QuerySet[Any],
 ) -> HttpResponse | None:
-    """For an action that needs a form: show it, then act on its data and report the outcome."""
+    """For an action that needs a form: show it with the rows' names, then act on its data."""
+    if not (count := rows.count()):
+        model_admin.message_user(request, "What you selected is no longer there.", "warning")
+        return None
     form = make_form(request.POST if "confirmed" in request.POST else None)
     if form.is_valid():
-        model_admin.message_user(request, act(form.cleaned_data))
+        act(form.cleaned_data)
         return None
     carried = ("action", "select_across", "_selected_action")
     hidden = [(name, value) for name in carried for value in request.POST.getlist(name)]
-    template = "admin/ratings/ask_first.html"
-    return render_page(model_admin, request, template, title, form=form, carried=hidden)
+    names = list(map(getattr(model_admin, "describe_row", str), rows[:NAMED_ROWS]))
+    context = {"form": form, "carried": hidden, "names": names, "unnamed": count - len(names)}
+    return render_page(model_admin, request, "admin/ratings/ask_first.html", title, **context)
 
 
 def render_page(

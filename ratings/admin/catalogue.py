@@ -6,8 +6,10 @@ from django.contrib import admin
 from django.db.models import Count, JSONField, QuerySet
 from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import get_text_list
 
 from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.admin.duplicates import MergingAdmin
@@ -32,7 +34,11 @@ class ChooseCategoryForm(forms.Form):
     def __init__(self, data: Any, choices: QuerySet[Category] | None = None) -> None:
         super().__init__(data)
         if choices is not None:
-            self.fields["category"] = forms.ModelChoiceField(choices, label="Keep the name")
+            self.fields["category"] = forms.ModelChoiceField(
+                choices,
+                label="Keep",
+                help_text="The others' items move to it, and they are deleted.",
+            )
 
 
 class CategoryAdmin(BulkDeletingAdmin):
@@ -60,18 +66,30 @@ class CategoryAdmin(BulkDeletingAdmin):
     def erase(self, rows: QuerySet[Any]) -> None:
         delete_categories(rows)
 
+    def describe_row(self, row: Any) -> str:
+        return f"{row}, which holds {row.size:,} item{pluralize(row.size)}"
+
     def has_merge_permission(self, request: HttpRequest) -> bool:
         needed = ["ratings.change_category", "ratings.delete_category", "ratings.change_item"]
         return request.user.has_perms(needed)
 
     @admin.action(description="Merge selected categories", permissions=["merge"])
     def merge(self, request: HttpRequest, categories: QuerySet[Category]) -> HttpResponse | None:
-        def act(data: dict[str, Any]) -> str:
-            merge_categories(list(categories), into=data["category"])
-            return f"Merged into {data['category']}."
+        def act(data: dict[str, Any]) -> None:
+            keeper = data["category"]
+            others = categories.exclude(pk=keeper.pk)
+            names = get_text_list([category.name for category in others], "and")
+            self.log_deletions(request, others)
+            self.log_change(request, keeper, f"Merged {names} into this.")
+            merge_categories(list(categories), into=keeper)
+            self.message_user(request, f"Merged {names} into {keeper}.")
 
+        if (count := categories.count()) < 2:
+            self.message_user(request, "Nothing was merged: select two or more.", "warning")
+            return None
         form = partial(ChooseCategoryForm, choices=categories)
-        return ask_first(self, request, "Merge categories", form, act)
+        title = f"Merge {count:,} categories for good?"
+        return ask_first(self, request, title, form, act, categories)
 
 
 class AliasInline(admin.TabularInline):
@@ -156,29 +174,31 @@ class ItemAdmin(MergingAdmin):
 
     @admin.action(description="Add selected items to a category", permissions=["change"])
     def add_to_category(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
-        def act(data: dict[str, Any]) -> str:
-            assign(data["category"], list(items.values_list("pk", flat=True)))
-            return f"The items are now in {data['category']}."
+        def act(data: dict[str, Any]) -> None:
+            category = data["category"]
+            self.report_change(request, items.exclude(categories=category), f"added to {category}")
+            assign(category, list(items.values_list("pk", flat=True)))
 
-        return ask_first(
-            self, request, f"Add {items.count():,} to a category", ChooseCategoryForm, act
-        )
+        return ask_first(self, request, "Add to a category", ChooseCategoryForm, act, items)
 
     @admin.action(description="Remove selected items from a category", permissions=["change"])
     def remove_from_category(
         self, request: HttpRequest, items: QuerySet[Item]
     ) -> HttpResponse | None:
-        def act(data: dict[str, Any]) -> str:
-            unassign(data["category"], items)
-            return f"The items are no longer in {data['category']}."
+        def act(data: dict[str, Any]) -> None:
+            category = data["category"]
+            members = items.filter(categories=category)
+            self.report_change(request, members, f"removed from {category}")
+            unassign(category, items)
 
-        title = f"Remove {items.count():,} from a category"
-        return ask_first(self, request, title, ChooseCategoryForm, act)
+        return ask_first(self, request, "Remove from a category", ChooseCategoryForm, act, items)
 
     @admin.action(description="Hide selected items", permissions=["change"])
     def hide(self, request: HttpRequest, items: QuerySet[Item]) -> None:
-        self.message_user(request, f"{catalogue.set_hidden(items, True):,} hidden.")
+        self.report_change(request, items.filter(hidden=False), "hidden")
+        catalogue.set_hidden(items, True)
 
     @admin.action(description="Show selected items again", permissions=["change"])
     def show(self, request: HttpRequest, items: QuerySet[Item]) -> None:
-        self.message_user(request, f"{catalogue.set_hidden(items, False):,} shown again.")
+        self.report_change(request, items.filter(hidden=True), "shown again")
+        catalogue.set_hidden(items, False)

@@ -5,6 +5,7 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 
 from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.errors import InputError
@@ -12,10 +13,13 @@ from ratings.errors import InputError
 MAX_MERGED = 20
 
 
+def _name(row: Any) -> str:
+    return row.external_id if str(row) == row.external_id else f"{row} ({row.external_id})"
+
+
 class KeeperField(forms.ModelChoiceField):
     def label_from_instance(self, row: Any) -> str:
-        name = row.external_id if str(row) == row.external_id else f"{row} ({row.external_id})"
-        return f"{name}: {row.ratings.count():,} ratings, {row.events.count():,} events"
+        return _name(row)
 
 
 class MergingAdmin(BulkDeletingAdmin):
@@ -23,6 +27,10 @@ class MergingAdmin(BulkDeletingAdmin):
 
     def merge_pair(self, other: Any, into: Any) -> None:
         raise NotImplementedError
+
+    def describe_row(self, row: Any) -> str:
+        counts = {"rating": row.ratings.count(), "event": row.events.count()}
+        return f"{_name(row)}: " + ", ".join(f"{n:,} {s}{pluralize(n)}" for s, n in counts.items())
 
     def has_merge_permission(self, request: HttpRequest) -> bool:
         own = [f"ratings.{verb}_{self.opts.model_name}" for verb in ("change", "delete")]
@@ -37,14 +45,14 @@ class MergingAdmin(BulkDeletingAdmin):
                 help_text="The others' ratings and events move to it, and they are deleted.",
             )
 
-        def act(data: dict[str, Any]) -> str:
+        def act(data: dict[str, Any]) -> None:
             keeper, others = data["keep"], list(rows.exclude(pk=data["keep"].pk))
             self.log_deletions(request, rows.exclude(pk=keeper.pk))
             self.log_change(request, keeper, f"Merged {len(others)} into this.")
             for other in others:
                 keeper.refresh_from_db()
                 self.merge_pair(other, keeper)
-            return f"Merged {len(others)} into {keeper}."
+            self.message_user(request, f"Merged {len(others)} into {keeper}.")
 
         plural = self.opts.verbose_name_plural
         try:
@@ -52,7 +60,7 @@ class MergingAdmin(BulkDeletingAdmin):
                 raise InputError(f"select 2 to {MAX_MERGED} {plural} to merge")
             with transaction.atomic():
                 return ask_first(
-                    self, request, f"Merge {count} {plural} for good?", KeeperForm, act
+                    self, request, f"Merge {count} {plural} for good?", KeeperForm, act, rows
                 )
         except InputError as error:
             self.message_user(request, f"Nothing was merged: {error}.", messages.ERROR)

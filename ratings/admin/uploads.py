@@ -54,10 +54,18 @@ class UploadAdmin(admin.ModelAdmin):
         is_open = Upload.objects.awaiting_answer().filter(pk=upload.pk).exists()
         if is_open and upload.owner == request.user and self.has_add_permission(request):
             return self._review(request, upload)
-        if request.method == "POST":  # a second click, or a page from before
+        may_cancel = upload.owner == request.user or self.has_change_permission(request)
+        if "cancel" in request.POST and may_cancel:
+            Upload.objects.filter(pk=upload.pk).cancel()
+        if request.method == "POST":  # or a second click, or a page from before
             return redirect(request.path)
         response = render_page(
-            self, request, "admin/ratings/imported.html", str(upload), upload=upload
+            self,
+            request,
+            "admin/ratings/imported.html",
+            str(upload),
+            upload=upload,
+            may_cancel=may_cancel,
         )
         if not upload.is_finished:
             response["Refresh"] = "1"

@@ -10,6 +10,8 @@ from django.db.models import F, Q
 
 from ratings.errors import InputError
 
+MAX_STEPS = 1_000_000  # on a scale
+
 
 class Singleton(models.Model):
     class Meta:
@@ -43,9 +45,14 @@ class Scale(Singleton):
         return f"{self.minimum:g} to {self.maximum:g}"
 
     def clean(self) -> None:
-        # A form skips the constraint once the ends are read-only.
-        if self.step <= 0:
-            raise ValidationError({"step": "The step must exceed zero."})
+        if self.span > 0 and self.step != self._fitting_step:
+            limits = f"{self.span / MAX_STEPS:g} and {self.span:g}"
+            raise ValidationError({"step": f"On this scale, the step must be between {limits}."})
+
+    @property
+    def _fitting_step(self) -> float:
+        """The nearest step that suits the ends. An earlier version may have stored any."""
+        return min(max(self.step, self.span / MAX_STEPS), self.span)
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -54,19 +61,25 @@ class Scale(Singleton):
             numbers = [float(part) for part in text.split(":")]
         except ValueError:
             numbers = []
-        if len(numbers) == 2:
-            numbers.append(1 if all(number.is_integer() for number in numbers) else 0.5)
-        if len(numbers) == 3 and all(map(math.isfinite, numbers)):
-            minimum, maximum, step = numbers
-            if minimum < maximum and step > 0:
-                return cls(minimum=minimum, maximum=maximum, step=step)
+        if len(numbers) in (2, 3) and 0 < numbers[1] - numbers[0] < math.inf:
+            usual = 1 if all(number.is_integer() for number in numbers) else 0.5
+            scale = cls(minimum=numbers[0], maximum=numbers[1], step=[*numbers, usual][2])
+            if len(numbers) == 3 and scale.step != scale._fitting_step:
+                raise InputError(f"A step of {scale.step:g} does not fit the scale {scale}.")
+            scale.step = scale._fitting_step
+            return scale
         raise InputError(f"{text!r} is not a scale. Write MIN:MAX, such as 1:5 or 0:10.")
 
     @property
     def notation(self) -> str:
         """MIN:MAX:STEP, exactly as `parse` reads it back."""
-        numbers = (self.minimum, self.maximum, self.step)
+        numbers = (self.minimum, self.maximum, self._fitting_step)
         return ":".join(repr(float(number)).removesuffix(".0") for number in numbers)
+
+    @property
+    def ends(self) -> str:
+        """MIN:MAX, likewise."""
+        return self.notation.rpartition(":")[0]
 
     @property
     def span(self) -> float:
@@ -78,10 +91,11 @@ class Scale(Singleton):
 
         Those lie whole steps below the maximum, so 1 to 100 offers 1, 5, 10, 15 and so on.
         """
-        steps = max(round(self.span / self.step, 6), 1)
+        step = self._fitting_step
+        steps = max(round(self.span / step, 6), 1)
         stride = math.ceil(steps / 20)
         downwards = range(0, math.ceil(steps), stride)
-        return [self.minimum, *(round(self.maximum - n * self.step, 9) for n in downwards[::-1])]
+        return [self.minimum, *(round(self.maximum - n * step, 9) for n in downwards[::-1])]
 
     def round(self, value: float) -> float:
         """The nearest choice. A rating converted from another scale may fall between two."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 UNCONFIRMED_FOR = timedelta(days=1)  # after which its file is deleted
+CANCELLED = "The import was cancelled."
 
 
 class UploadQuerySet(JobQuerySet["Upload"]):
@@ -21,6 +22,11 @@ class UploadQuerySet(JobQuerySet["Upload"]):
 
     def unfinished(self) -> Self:
         return self.filter(status__in=[Status.WAITING, Status.RUNNING])
+
+    def cancel(self) -> int:
+        """End those that are unfinished. A worker that has one notices at its next turn."""
+        received = self.unfinished().exclude(status=Status.RUNNING, attempts=0)
+        return received.update(status=Status.FAILED, error=CANCELLED, is_confirmed=True)
 
     def awaiting_answer(self) -> Self:
         """Files that have been checked, and that their owner can still confirm."""
@@ -64,6 +70,8 @@ class Upload(Job):
 
     @property
     def stage(self) -> str:
+        if self.error == CANCELLED:
+            return "Cancelled"
         if self.is_confirmed:
             return self.get_status_display()
         if not self.is_finished:

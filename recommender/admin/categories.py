@@ -17,22 +17,27 @@ class CategoryWithNetworkAdmin(CategoryAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Category]:
         active = StoredNetwork.objects.filter(run__in=Publication.objects.values("active"))
-        prefix = Revision.load().catalogue_prefix
-        current = Publication.objects.filter(active__revision__startswith=prefix)
+        revision = Revision.load()
+        facts = {
+            "is_rolled_back": Publication.objects.filter(pinned=True),
+            "knows_catalogue": Publication.objects.filter(
+                active__revision__startswith=revision.catalogue_prefix
+            ),
+            "knows_ratings": Publication.objects.filter(active__revision=str(revision)),
+            "is_training": TrainingRun.objects.running(),
+        }
         return (
             super()
             .get_queryset(request)
             .prefetch_related(Prefetch("networks", active, to_attr="active_networks"))
-            .annotate(is_current=Exists(current), is_training=Exists(TrainingRun.objects.running()))
+            .annotate(**{name: Exists(rows) for name, rows in facts.items()})
         )
 
     @admin.display
     def network(self, category: Any) -> str:
         if not category.active_networks:
-            if category.is_training:
-                return "Training …"
-            return "None: too few ratings" if category.is_current else "Waiting for training"
-        note = "" if category.is_current else ", before the latest edits"
+            return _explain_absence(category)
+        note = "" if category.knows_catalogue else ", before the latest edits"
         return format_html_join(
             "; ",
             '<a href="{}">{} items, {} edges</a> in model {}{}',
@@ -47,3 +52,15 @@ class CategoryWithNetworkAdmin(CategoryAdmin):
                 for network in category.active_networks
             ),
         )
+
+
+def _explain_absence(category: Any) -> str:
+    if not category.size:
+        return "None: no items"
+    if category.is_rolled_back:
+        return "None in the model that the site is rolled back to"
+    if category.is_training:
+        return "Training …"
+    if category.knows_ratings:
+        return "None: too few ratings"
+    return "Waiting for training" + (" on the newest ratings" if category.knows_catalogue else "")

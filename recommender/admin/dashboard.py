@@ -22,17 +22,26 @@ def may_see_dashboard(request: HttpRequest) -> bool:
     return any(map(request.user.has_perm, either))
 
 
+def stamp_runs(runs: Sequence[TrainingRun], publication: Publication) -> str:
+    """Return a text that changes when a run starts or ends, or another model serves."""
+    newest = [runs[0].pk, runs[0].status] if runs else []
+    return "-".join(map(str, [*newest, publication.active_id, publication.pinned]))
+
+
 def describe_recommender() -> dict[str, Any]:
     is_kept = Exists(Chunk.objects.filter(run=OuterRef("pk"), bundle=storage.MODEL))
     validated = TrainingRun.objects.done().exclude(ndcg=None)[:CHARTED_VERSIONS]
+    runs = list(TrainingRun.objects.annotate(is_kept=is_kept)[:LISTED_RUNS])
+    publication = Publication.objects.select_related("active").get_or_create(pk=1)[0]
+    counts = {model: model.objects.count() for model in (Item, Category, Rater, Rating, Event)}
     return {
-        "counts": [
-            (m._meta.verbose_name_plural, m.objects.count())
-            for m in (Item, Category, Rater, Rating, Event)
-        ],
-        "publication": Publication.load(),
+        "counts": [(model._meta.verbose_name_plural, count) for model, count in counts.items()],
+        "has_items": bool(counts[Item]),
+        "has_ratings": bool(counts[Rating]),
+        "publication": publication,
         "is_stale": is_stale(),
-        "runs": list(TrainingRun.objects.annotate(is_kept=is_kept)[:LISTED_RUNS]),
+        "runs": runs,
+        "stamp": stamp_runs(runs, publication),
         "chart": _plot(list(validated)[::-1]),
     }
 

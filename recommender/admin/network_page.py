@@ -1,15 +1,18 @@
 """What the network explorer shows for a request."""
 
+import math
 from typing import Any
 
 from django.http import QueryDict
 
 from ratings.models import Scale
+from ratings.writing.opinions import is_scale_fixed
 from recommender.exploring import Edge, Node, OpenNetwork
 
 GRAPHED_EDGES = 36
 NEIGHBOURS = 12
-RISERS, FALLERS = 12, 4
+MOVES = 16
+VISIBLE_MOVE = 0.001  # as the page rounds them
 MAX_SUPPOSED = 30
 
 
@@ -18,26 +21,27 @@ def explore(network: OpenNetwork, query: QueryDict) -> dict[str, Any]:
     nodes = {str(node.position): node for node in network.nodes}
     focus = nodes.get(query.get("focus", ""))
     if focus:
-        edges = network.list_parents(focus, NEIGHBOURS) + network.list_children(focus, NEIGHBOURS)
+        parents, children = network.list_parents(focus), network.list_children(focus)
+        edges, drawn = parents + children, parents[:NEIGHBOURS] + children[:NEIGHBOURS]
     else:
-        edges = network.list_strongest(GRAPHED_EDGES)
+        edges = drawn = network.list_strongest(GRAPHED_EDGES)
     choices = {f"{choice:g}": choice for choice in reversed(Scale.load().choices)}
+    choices = choices if is_scale_fixed() else {"bought": math.nan}
     pairs = zip(query.getlist("node")[:MAX_SUPPOSED], query.getlist("rating"), strict=False)
     supposed = {
         nodes[node]: rating for node, rating in pairs if node in nodes and rating in choices
     }
     moves = network.suppose([(node, choices[rating]) for node, rating in supposed.items()])
-    if len(moves) > RISERS + FALLERS:
-        moves = moves[:RISERS] + moves[-FALLERS:]
+    moves = [move for move in moves if move.size >= VISIBLE_MOVE]
     return {
         "members": sorted((n for n in network.nodes if n.is_member), key=lambda n: n.title.lower()),
         "focus": focus,
         "edges": edges,
-        "graph": _to_elements(edges, focus),
+        "graph": _to_elements(drawn, focus),
+        "drawn": len(drawn),
         "choices": list(choices),
         "supposed": supposed,
-        "moves": moves if supposed else [],
-        "peak": max([0, *(move.after for move in moves)]) or 1,
+        "moves": moves[:MOVES],
     }
 
 

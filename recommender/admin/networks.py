@@ -75,17 +75,25 @@ class NetworkAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Adopt selected clusters as a category", permissions=["adopt"])
     def adopt(self, request: HttpRequest, networks: QuerySet[StoredNetwork]) -> HttpResponse | None:
-        def act(data: dict[str, Any]) -> str:
-            category = Category.objects.get_or_create(name=data["name"])[0]
+        def act(data: dict[str, Any]) -> None:
+            category, is_new = Category.objects.get_or_create(name=data["name"])
+            size = category.items.count()
             for network in map(OpenNetwork, networks):
                 members = Item.objects.filter(pk__in=network.item_ids[network.is_member].tolist())
                 categories.assign(category, members.values_list("pk", flat=True))
-            return f"The category {category} has {category.items.count():,} items."
+            if not (added := category.items.count() - size) and not is_new:
+                self.message_user(request, f"Nothing changed: {category} has them all.", "warning")
+                return
+            self.log_change(request, category, f"Adopted {added:,} items from a cluster.")
+            self.message_user(request, f"The category {category} has {size + added:,} items.")
 
         if not networks:
             self.message_user(request, "Those networks are no longer kept.", messages.ERROR)
             return None
-        return ask_first(self, request, "Adopt as a category", AdoptForm, act)
+        return ask_first(self, request, "Adopt as a category", AdoptForm, act, networks)
+
+    def describe_row(self, network: StoredNetwork) -> str:
+        return f"{network}: {network.member_count:,} items"
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         self._require_view(request)
@@ -98,6 +106,7 @@ class NetworkAdmin(ReadOnlyAdmin):
         except UnreadableError as error:
             self.message_user(request, f"{error}.", messages.WARNING)
             return redirect("admin:recommender_storednetwork_changelist")
+        context["may_adopt"] = stored.category_id is None and self.has_adopt_permission(request)
         template = "admin/recommender/explorer.html"
         return render_page(self, request, template, f"Network: {stored}", stored=stored, **context)
 
@@ -107,8 +116,17 @@ class NetworkAdmin(ReadOnlyAdmin):
         network, name = OpenNetwork(stored), f"model-{stored.run_id}-network-{stored.position}"
         if "edges" in request.GET:
             header = ["parent", "parent_title", "child", "child_title", "weight"]
+            header += ["parent_is_context", "child_is_context"]
             rows = [
-                [p.external_id, p.title, c.external_id, c.title, w]
+                [
+                    p.external_id,
+                    p.title,
+                    c.external_id,
+                    c.title,
+                    w,
+                    not p.is_member,
+                    not c.is_member,
+                ]
                 for p, c, w in network.list_edges()
             ]
             return offer_csv(f"{name}.csv", [header, *rows])

@@ -1,3 +1,4 @@
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import admin, messages
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from ratings.admin.base import ReadOnlyAdmin, SingletonAdmin
 from ratings.errors import InputError
-from recommender.admin.dashboard import describe_recommender, may_see_dashboard
+from recommender.admin.dashboard import describe_recommender, may_see_dashboard, stamp_runs
 from recommender.models import Publication, Step, TrainingRun
 from recommender.tasks import request_run
 from recommender.training.versions import roll_back
@@ -46,9 +47,13 @@ class TrainingRunAdmin(ReadOnlyAdmin):
         ]
 
     def dashboard(self, request: HttpRequest) -> HttpResponse:
-        """The part of the admin's first page that refreshes itself while a run goes on."""
+        """The part of the first page that refreshes itself. An idle one passes its `stamp`."""
         if not may_see_dashboard(request):
             raise PermissionDenied
+        if request.GET.get("stamp") == stamp_runs(
+            list(TrainingRun.objects.all()[:1]), Publication.load()
+        ):
+            return HttpResponse(status=HTTPStatus.NO_CONTENT)
         return TemplateResponse(
             request, "admin/recommender/_dashboard.html", describe_recommender()
         )
@@ -66,8 +71,10 @@ class TrainingRunAdmin(ReadOnlyAdmin):
 
 def _obey(data: Any) -> str:
     if data.get("roll_back", "").isdecimal():
-        roll_back(int(data["roll_back"]))
-        return f"Model {data['roll_back']} serves now, and will until you release it."
+        is_pinned = roll_back(number := int(data["roll_back"]))
+        return f"Model {number} serves now" + (
+            ", and will until you release it." if is_pinned else "."
+        )
     if "release" in data:
         Publication.objects.release()
         return "The newest model serves again."

@@ -1,13 +1,13 @@
 """Lists and choices that only the site's own pages need."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from recommender.engine.arrays import top_k
 from recommender.engine.data.evidence import gather_evidence
-from recommender.engine.ranking.filters import Query, find_eligible
+from recommender.engine.ranking.filters import Query, drop_later_volumes, find_eligible
 from recommender.engine.ranking.starters import pick_starters
 from recommender.serving.lists import Recommendation, list_popular
 from recommender.serving.people import Person
@@ -21,6 +21,24 @@ def for_pages(query: Query) -> Query:
     """Pages offer only the next volume of a series, and three items in twelve by one creator."""
     caps = {"creator": 3, **query.max_per}
     return replace(query, next_volumes=True, max_per=caps, spread_over=12, single_variants=True)
+
+
+def count_offers(person: Person, query: Query) -> int:
+    """Return the length of the whole list, for a query from `for_pages` with no other caps."""
+    snapshot = current_snapshot()
+    catalogue, history = snapshot.catalogue, person.to_history(snapshot)
+    (eligible,) = find_eligible(catalogue, [history], query)
+    drop_later_volumes(catalogue, eligible, history.items)
+    products = catalogue.series.variants.take(np.flatnonzero(eligible))[1]
+    return int(eligible.sum()) - len(products) + len(np.unique(products))
+
+
+def find_unpopular(item_ids: Sequence[int]) -> set[int]:
+    """Return the keys of those that have too few raters, or no more likes than dislikes."""
+    snapshot = current_snapshot()
+    popularity, items = snapshot.model.popularity, snapshot.catalogue.index.locate(item_ids)
+    pairs = zip(item_ids, items.tolist(), strict=True)
+    return {key for key, n in pairs if not (0 <= n < len(popularity) and popularity[n] > 0)}
 
 
 def find_strongest_categories(person: Person, count: int) -> list[int]:

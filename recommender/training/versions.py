@@ -23,10 +23,13 @@ def activate(run: TrainingRun) -> None:
 
 
 @transaction.atomic
-def roll_back(run_id: int) -> None:
+def roll_back(run_id: int) -> bool:
+    """Serve a kept version. Return whether it stays until released, which the newest does not."""
     if not Chunk.objects.filter(run=run_id, bundle=storage.MODEL).exists():
         raise InputError(f"Model {run_id} is no longer kept.")
-    Publication.objects.update(active=run_id, pinned=True)
+    is_pinned = TrainingRun.objects.done().filter(pk__gt=run_id).exists()
+    Publication.objects.update(active=run_id, pinned=is_pinned)
+    return is_pinned
 
 
 def prune() -> None:

@@ -1,10 +1,43 @@
+import re
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.admin.forms import AdminAuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
-EMAIL_HELP = "Optional. Used only to reset your password."
+EMAIL_HELP = "Optional. Used only to sign in and to reset your password."
+WRONG_PASSWORD = "That name and password do not match an account."
+
+
+def select_accounts(field: str, text: str) -> QuerySet[User]:
+    """Match in any letter case. On SQLite, `iexact` would know only ASCII's."""
+    return User.objects.filter(**{f"{field}__iregex": f"^{re.escape(text)}$"}).order_by("pk")
+
+
+class SignInForm(AuthenticationForm):
+    """Finds the username first, so that every spelling of it shares one lockout."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].label = "Username or e-mail address"
+        self.error_messages = self.error_messages | {"invalid_login": WRONG_PASSWORD}
+
+    def clean_username(self) -> str:
+        typed = self.cleaned_data["username"]
+        account = (
+            User.objects.filter(username=typed).first()
+            or select_accounts("username", typed).first()
+            or select_accounts("email", typed).first()
+        )
+        return account.username if account else typed.lower()
+
+
+class StaffSignInForm(SignInForm, AdminAuthenticationForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.error_messages["invalid_login"] = "That is not a staff account and its password."
 
 
 class SignUpForm(UserCreationForm):
@@ -17,6 +50,12 @@ class SignUpForm(UserCreationForm):
         super().__init__(*args, **kwargs)
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].help_text = ""
+
+    def clean_username(self) -> str:
+        username = self.cleaned_data["username"]
+        if select_accounts("username", username).exists():
+            raise forms.ValidationError("That username is taken.")
+        return username
 
 
 class PasswordCheckForm(forms.Form):

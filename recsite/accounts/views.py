@@ -1,33 +1,66 @@
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, logout
+from django.contrib.auth import authenticate, login, logout
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordResetForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
+from django.utils import timezone
+from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 
+from ratings.writing.transactions import changing
 from recsite.accounts.deletion import delete_accounts
-from recsite.accounts.forms import DeleteAccountForm, EmailForm, SignUpForm
-from recsite.pages.context import load_options
+from recsite.accounts.forms import DeleteAccountForm, EmailForm, SignUpForm, select_accounts
+from recsite.accounts.throttling import lift_lockout
+from recsite.models import ResetMail
+from recsite.pages.context import find_next_page, load_options
+from recsite.tasks import queue_mail
+
+JUST_NOW = timedelta(minutes=1)
 
 
 @sensitive_post_parameters()
 def sign_up(request: HttpRequest) -> HttpResponse:
+    heading_for = find_next_page(request)
     if request.user.is_authenticated:
-        return redirect("home")
-    if not load_options(request).open_sign_up:
+        return redirect(heading_for or "home")
+    if not load_options(request).allows_sign_up:
         return render(request, "accounts/sign_up_closed.html", status=403)
     form = SignUpForm(request.POST or None)
     if form.is_valid():
-        login(request, form.save(), backend="django.contrib.auth.backends.ModelBackend")
-        return redirect("welcome")
-    return render(request, "accounts/sign_up.html", {"form": form})
+        account = form.save(commit=False)  # which is slow, so it is done before taking the lock
+        with changing():
+            if not select_accounts("username", account.username).exists():
+                account.save()
+        if account.pk:
+            login(request, account, backend="django.contrib.auth.backends.ModelBackend")
+        else:
+            form.add_error("username", "That username is taken.")
+    if form.has_error("username"):
+        _resume(
+            request, User.objects.filter(date_joined__gt=timezone.now() - JUST_NOW), "password1"
+        )
+    if request.user.is_authenticated:
+        return redirect(heading_for or "welcome")
+    return render(request, "accounts/sign_up.html", {"form": form, "next": heading_for})
+
+
+def _resume(request: HttpRequest, accounts: QuerySet[User], password_field: str) -> None:
+    """Sign in the sender of a form's second post, whose browser dropped the first one's cookie."""
+    username, password = (request.POST.get(name, "") for name in ("username", password_field))
+    username = User.normalize_username(username.strip().replace("\0", ""))
+    is_known = accounts.filter(username=username).exists()
+    if is_known and (account := authenticate(request, username=username, password=password)):
+        login(request, account)
 
 
 @sensitive_post_parameters()
@@ -61,24 +94,36 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
     success_url = reverse_lazy("account")
     success_message = "Your password has been changed."
 
-
-class RequestReset(SuccessMessageMixin, auth.PasswordResetView):
-    template_name = "accounts/request_reset.html"
-    email_template_name = "accounts/reset_email.txt"
-    subject_template_name = "accounts/reset_subject.txt"
-    success_url = reverse_lazy("login")
-    success_message = "If an account has that address, a link to reset its password is on its way."
-
+    @method_decorator(sensitive_post_parameters())
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not settings.MAILERS:
-            return render(request, "accounts/no_mail.html")
-        # The configured address, where there is one, so that a Host header cannot redirect it.
-        origin = settings.SITE_URL or f"{request.scheme}://{request.get_host()}"
-        self.extra_email_context = {"origin": origin, "name": load_options(request).name}
+        if request.method == "POST" and not request.user.is_authenticated:
+            # The first of two posts ended the session that the second one names.
+            _resume(request, User.objects.all(), "new_password1")
+            if request.user.is_authenticated:
+                messages.success(request, self.success_message)
+                return redirect("account")
         return super().dispatch(request, *args, **kwargs)
+
+
+def request_reset(request: HttpRequest) -> HttpResponse:
+    """The answer is the same whether or not an account has the address."""
+    if not settings.MAILERS:
+        return render(request, "accounts/no_mail.html")
+    form = PasswordResetForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/request_reset.html", {"form": form})
+    # The configured address, where there is one, so that a Host header cannot redirect the link.
+    origin = settings.SITE_URL or f"{request.scheme}://{request.get_host()}"
+    for account in form.get_users(form.cleaned_data["email"]):
+        queue_mail(ResetMail.objects.create(account=account, origin=origin).pk)
+    return redirect("reset_requested")
 
 
 class ConfirmReset(SuccessMessageMixin, auth.PasswordResetConfirmView):
     template_name = "accounts/confirm_reset.html"
     success_url = reverse_lazy("login")
     success_message = "Your password has been set. Sign in with it."
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        lift_lockout(form.user.username)
+        return super().form_valid(form)

@@ -5,9 +5,9 @@ from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
 from django.utils.csp import CSP
 from django.views.decorators.csp import csp_override
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from recsite.api import categories, events, items, lists, merging, opinions, runs, schema, users  # noqa: F401
+from recsite.api import categories, events, items, lists, merging, opinions, runs, schema, users
 from recsite.api.errors import no_such_route
 
 
@@ -53,6 +53,10 @@ version_1 = [
 
 urlpatterns = [
     path("v1/", include(version_1)),
-    path("schema/", SpectacularAPIView.as_view(throttle_classes=[]), name="schema"),
-    path("docs/", allow_inline_style(SpectacularSwaggerSplitView.as_view(throttle_classes=[]))),
+    path("schema/", schema.SchemaView.as_view(throttle_classes=[]), name="schema"),
+    path(
+        "docs/",
+        allow_inline_style(SpectacularSwaggerSplitView.as_view(throttle_classes=[])),
+        name="api_reference",
+    ),
 ]

@@ -1,16 +1,20 @@
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from django import forms
-from django.db.models import QuerySet
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from ratings.models import Category, Item
+from ratings.models import Category, Item, Membership
 from ratings.text import fold
 from recommender.engine.ranking.filters import Query
-from recommender.serving.lists import Recommendation, list_popular, recommend
-from recommender.serving.shelves import for_pages
-from recsite.pages.viewer import Card, Viewer, for_everyone
+from recommender.serving.lists import Recommendation, Recommendations, list_popular, recommend
+from recommender.serving.shelves import count_offers, for_pages
+from recsite.pages.paging import MarkField, rewind
+from recsite.pages.viewer import Viewer, for_everyone
 
 PAGE_SIZE = 24
 
@@ -18,10 +22,12 @@ PAGE_SIZE = 24
 class BrowseForm(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)
     category = forms.ModelChoiceField(
-        Category.objects.all(),
+        Category.objects.filter(
+            Exists(Membership.objects.filter(category=OuterRef("pk"), item__hidden=False))
+        ),
         required=False,
         empty_label="All categories",
-        error_messages={"invalid_choice": "That category no longer exists."},
+        error_messages={"invalid_choice": "That category is empty, or no longer exists."},
     )
     sort = forms.ChoiceField(
         label="Sort by",
@@ -29,6 +35,7 @@ class BrowseForm(forms.Form):
         required=False,
     )
     page = forms.IntegerField(min_value=1, max_value=100_000, required=False)
+    since = MarkField()
 
 
 @for_everyone
@@ -36,44 +43,43 @@ def browse(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = BrowseForm(request.GET)
     if not form.is_valid():
         return render(request, "pages/browse.html", {"form": form}, status=400)
-    text, category = form.cleaned_data["q"], form.cleaned_data["category"]
-    page = form.cleaned_data["page"] or 1
-    cards = _find_cards(viewer, text, category, form.cleaned_data["sort"], (page - 1) * PAGE_SIZE)
-    context = {
-        "form": form,
-        "category": category,
-        "cards": cards[:PAGE_SIZE],
-        "previous_page": page - 1,
-        "next_page": page + 1 if len(cards) > PAGE_SIZE else None,
-    }
+    text, category, sort = (form.cleaned_data[name] for name in ("q", "category", "sort"))
+    items = Item.objects.visible().search(text) if text else Item.objects.visible()
+    items = items.filter(categories=category) if category else items
+    query = Query(category_ids=[category.pk] if category else [])
+    person, since = (
+        rewind(viewer, form.cleaned_data["since"]) if sort == "best" else (viewer.person, "")
+    )
+    tiers = _grade_matches(items, text) if text and sort != "title" else None
+    if sort == "best" and not text:
+        query = for_pages(query)
+        count = count_offers(person, query)
+    else:  # a search or a chart must also find what has been rated
+        query, person = replace(query, include_seen=True), replace(person, dismissed=[])
+        count = sum(map(len, tiers)) if tiers else items.count()
+    page = Paginator(range(count), PAGE_SIZE).get_page(form.cleaned_data["page"])
+    offset = (page.number - 1) * PAGE_SIZE
+    if sort == "title":
+        cards = viewer.show_items(items.order_by("search_key", "pk")[offset:][:PAGE_SIZE])
+    else:
+        rank = partial(recommend if sort == "best" else list_popular, person)
+        (cards,) = viewer.show_lists(_rank_page(rank, replace(query, offset=offset), tiers))
+    context = {"form": form, "category": category, "cards": cards, "page": page, "since": since}
     return render(request, "pages/browse.html", context)
 
 
-def _find_cards(
-    viewer: Viewer, text: str, category: Category | None, sort: str, offset: int
-) -> list[Card]:
-    """Return a page of cards, and one more if there is a next page."""
-    items = Item.objects.visible().search(text) if text else Item.objects.visible()
-    if category:
-        items = items.filter(categories=category)
-    if sort == "title":
-        return viewer.show_items(items.order_by("search_key", "pk")[offset:][: PAGE_SIZE + 1])
-    query = Query(
-        category_ids=[category.pk] if category else [],
-        # "Best for me" recommends; a search or a chart must also find what has been rated.
-        include_seen=sort != "best" or bool(text),
-    )
-    query = query if query.include_seen else for_pages(query)
-    person = replace(viewer.person, dismissed=[]) if query.include_seen else viewer.person
-    rank = recommend if sort == "best" else list_popular
+def _rank_page(
+    rank: Callable[[Query], Recommendations], query: Query, tiers: Sequence[Sequence[int]] | None
+) -> list[Recommendation]:
+    """Rank each tier of a search's matches by itself."""
     results: list[Recommendation] = []
-    for tier in _grade_matches(items, text) if text else [None]:
-        wanted = PAGE_SIZE + 1 - len(results)
+    offset = query.offset
+    for tier in tiers or (None,):
+        wanted = PAGE_SIZE - len(results)
         if wanted and (tier is None or offset < len(tier)):
-            part = replace(query, limit=wanted, offset=offset, only_ids=tier)
-            results += rank(person, part).results
+            results += rank(replace(query, limit=wanted, offset=offset, only_ids=tier)).results
         offset = max(offset - len(tier or ()), 0)
-    return viewer.show_lists(results)[0]
+    return results
 
 
 def _grade_matches(items: QuerySet[Item], text: str) -> list[list[int]]:

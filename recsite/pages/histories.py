@@ -42,7 +42,9 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     uploads = Upload.objects.histories_of(viewer.account)
     form = HistoryForm(request.POST or None, request.FILES or None)
     if form.is_valid() and uploads.unfinished().exists():
-        form.add_error(None, "Your last upload is still being imported. Try again when it is done.")
+        form.add_error(
+            None, "Your last upload is still being imported. Wait, or open it below to cancel."
+        )
     if form.is_valid():
         options = {"add_items": load_options(request).uploads_add_items}
         file = form.cleaned_data["file"]
@@ -58,6 +60,9 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @for_members
 def show_history(request: HttpRequest, viewer: Viewer, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.histories_of(viewer.account), pk=upload_id)
+    if request.method == "POST":
+        Upload.objects.filter(pk=upload.pk).cancel()
+        return redirect(request.path)
     if "rejected" in request.GET:
         return offer_csv("not-imported.csv", [NOT_IMPORTED, *list_not_imported(upload)])
     counts = upload.rows.aggregate(**{tab: Count("pk", filter=rule) for tab, rule in TABS.items()})
@@ -73,9 +78,7 @@ def show_history(request: HttpRequest, viewer: Viewer, upload_id: int) -> HttpRe
         "counts": counts,
         "tab": tab,
         "rows": [(row, [offered[k] for k in row.candidates if k in offered]) for row in page],
-        "page": page.number,
-        "previous_page": page.number - 1,
-        "next_page": page.number + 1 if page.has_next() else None,
+        "page": page,
         "problems": [row[0] for row in upload.rejections[1 : SHOWN_REJECTIONS + 1]],
     }
     return render(request, "pages/history.html", context)

@@ -25,7 +25,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "has_cards": any(every_shelf),
         "picks": picks,
-        "is_personal": any(card.source not in ("popular", "trending") for card in picks),
+        "is_personal": any(card.is_personal for card in picks),
         "has_trends": any(card.source == "trending" for card in picks),
         "has_ratings": bool(person.ratings),
         "shelves": zip(map(categories.get, category_ids), shelves, strict=True),

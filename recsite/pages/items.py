@@ -2,7 +2,7 @@ import re
 from dataclasses import replace
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from placements.models import MORE_LIKE_THIS
 from placements.recording import Click, recorder
@@ -17,7 +17,8 @@ SIMILAR_ITEMS = 12
 
 @for_everyone
 def item_detail(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    item = get_object_or_404(Item.objects.visible(), pk=item_id)
+    if not (item := Item.objects.visible().filter(pk=item_id).first()):
+        return render(request, "pages/withdrawn.html", status=404)
     reasons_for, reasons_against = explain_item(viewer.person, item.pk)
     context = {
         "card": viewer.show_items([item])[0],

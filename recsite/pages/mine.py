@@ -45,8 +45,4 @@ def download_data(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
 
 def _paginate(request: HttpRequest, viewer: Viewer, rows: QuerySet[Any]) -> dict[str, Any]:
     page = Paginator(rows.select_related("item"), PAGE_SIZE).get_page(request.GET.get("page"))
-    return {
-        "rows": [(row, viewer.make_card(row.item)) for row in page],
-        "previous_page": page.number - 1,
-        "next_page": page.number + 1 if page.has_next() else None,
-    }
+    return {"rows": [(row, viewer.make_card(row.item)) for row in page], "page": page}

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from ratings.models import Category, Item
 from recommender.engine.ranking.filters import Query
 from recommender.serving.shelves import choose_starters
+from recsite.pages.paging import MarkField, rewind
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
 OFFERED_CATEGORIES = 30
@@ -16,6 +17,7 @@ GOAL = 5
 class StartersForm(forms.Form):
     category = forms.ModelMultipleChoiceField(Category.objects.all(), required=False)
     page = forms.IntegerField(min_value=1, max_value=1000, required=False)
+    since = MarkField()
 
 
 @for_members
@@ -38,7 +40,8 @@ def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("welcome")
     page = form.cleaned_data["page"] or 1
     category_ids = [category.pk for category in form.cleaned_data["category"]]
-    keys = choose_starters(viewer.person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
+    person, context["since"] = rewind(viewer, form.cleaned_data["since"])
+    keys = choose_starters(person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
     if not keys and not request.GET:
         return redirect("home")
     items = Item.objects.in_bulk(keys)

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
@@ -30,33 +31,42 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
     """
     rater = viewer.own_rater
     own = Q(pk__in=rater.ratings.values("item")) | Q(pk__in=rater.dismissals.values("item"))
-    item = get_object_or_404(Item.objects.filter(Q(hidden=False) | own), pk=item_id)
+    if not (item := Item.objects.filter(Q(hidden=False) | own, pk=item_id).first()):
+        return render(request, "pages/withdrawn.html", status=404)
     opinion = request.POST.get("opinion", "")
     rating = rater.ratings.filter(item=item)
     earlier = list(rating.valued().values_list("value", "timestamp"))
-    undo = _offer_undo(viewer, item, earlier)
+    undo = _offer_undo(request, viewer, item, earlier)
     if opinion == "clear" and not earlier and rating.exists():
         events = [row[2:] for row in read_rows(rater.events.filter(item=item))]
         opinions.erase_ratings(rating)
         messages.success(
-            request, f"Removed {item} from your history.", _offer_undo(viewer, item, events)
+            request,
+            f"Removed {item} from your history.",
+            _offer_undo(request, viewer, item, events),
         )
     elif opinion == "clear":
         opinions.replace_rating(rater=rater, item=item)
         messages.success(request, f"Removed your rating of {item}.", undo if earlier else "")
+    elif opinion == "dismiss" and earlier:  # from a page that is older than the rating
+        messages.info(request, f"You have rated {item}, so it won’t be offered anyway.")
     elif opinion == "dismiss":
         opinions.dismiss([(rater.pk, item.pk)])
-        messages.success(request, f"You won’t be offered {item} again.", f"{request.path} restore")
+        messages.success(
+            request, f"You won’t be offered {item} again.", f"{request.get_full_path()} restore"
+        )
     elif opinion == "restore":
         opinions.undismiss(rater.dismissals.filter(item=item))
         messages.success(request, f"{item} can be recommended again.")
     else:
         try:
             # The site's scale may have been set since the page was shown.
-            shown = Scale.parse(request.POST.get("scale", viewer.scale.notation))
+            shown = Scale.parse(request.POST.get("scale", viewer.scale.ends))
             value = viewer.scale.convert(shown.validate(float(opinion)), shown)
-            opinions.rate(rater=rater, item=item, value=value)
-            messages.success(request, f"Saved your rating of {item}.", undo)
+            opinions.undismiss(rater.dismissals.filter(item=item))
+            if not earlier or earlier[0][0] != value:  # a second press leaves the first one's Undo
+                opinions.rate(rater=rater, item=item, value=value)
+                messages.success(request, f"Saved your rating of {item}.", undo)
         except ValueError:
             messages.error(request, f"A rating is a number from {viewer.scale}.")
     return _respond(request, viewer, item)
@@ -79,10 +89,12 @@ def undo_rating(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpRespo
     return _respond(request, viewer, item)
 
 
-def _offer_undo(viewer: Viewer, item: Item, rows: Sequence[Sequence[object]]) -> str:
+def _offer_undo(
+    request: HttpRequest, viewer: Viewer, item: Item, rows: Sequence[Sequence[object]]
+) -> str:
     """Return an address, and signed rows to post to it: a rating's value and time, or events."""
     signed = _signer(viewer, item.pk).sign_object(rows, compress=True)
-    return f"{reverse('undo', args=[item.pk])} {signed}"
+    return f"{reverse('undo', args=[item.pk], query=request.GET)} {signed}"
 
 
 def _signer(viewer: Viewer, item_id: int) -> signing.Signer:
@@ -92,6 +104,9 @@ def _signer(viewer: Viewer, item_id: int) -> signing.Signer:
 def _respond(request: HttpRequest, viewer: Viewer, item: Item) -> HttpResponse:
     if is_htmx(request):
         response = render(request, "pages/_opinion_given.html", {"card": viewer.make_card(item)})
+        response["Recsite-Control"] = f"opinion-{item.pk}"
         return trigger_client_event(response, "opinion")
     back = request.headers.get("Referer", "")
-    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "home")
+    if not url_has_allowed_host_and_scheme(back, request.get_host()):
+        return redirect("home")
+    return redirect(f"{back}#{spot}" if (spot := slugify(request.GET.get("spot", ""))) else back)

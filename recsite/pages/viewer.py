@@ -17,10 +17,12 @@ from recommender.engine.ranking.sources import SOURCES
 from recommender.serving.lists import Reason, Recommendation
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, predict
+from recommender.serving.shelves import find_unpopular
 from recsite.pages.context import load_options
 
 View = Callable[..., HttpResponseBase]
 
+GENERAL_SOURCES = ("popular", "trending")
 VERBS = {
     Kind.RATING: "rated",
     Kind.PURCHASE: "chose",
@@ -46,12 +48,16 @@ class Card:
     is_dismissed: bool
     prediction: Prediction | None = None
     because: Sequence[Reason] = ()
-    source: str = ""
+    source: str = ""  # a key of SOURCES, or "" if there is no reason to give
     list_id: str = ""  # of the served list that it is on
 
     @property
     def summary(self) -> str:
-        return SOURCES[self.source]
+        return SOURCES.get(self.source, "From the catalogue")
+
+    @property
+    def is_personal(self) -> bool:
+        return self.source not in ("", *GENERAL_SOURCES)
 
     @property
     def named_reasons(self) -> list[Reason]:
@@ -111,13 +117,16 @@ class Viewer:
     def show_lists(self, *lists: Sequence[Recommendation]) -> list[list[Card]]:
         keys = [result.item.pk for results in lists for result in results]
         items = Item.objects.defer("description").in_bulk(keys)
+        # The engine says "popular" of whatever has no better reason.
+        last_resorts = [r.item.pk for results in lists for r in results if r.source == "popular"]
+        unpopular = find_unpopular(last_resorts) if last_resorts else set()
         return [
             [
                 self.make_card(
                     items[result.item.pk],
                     prediction=result.prediction if self._values else None,
                     because=result.because,
-                    source=result.source,
+                    source="" if result.item.pk in unpopular else result.source,
                 )
                 for result in results
                 if result.item.pk in items

@@ -1,13 +1,16 @@
 import zlib
+from collections.abc import Sequence
+from datetime import date, datetime, time
 from functools import lru_cache
 
 from django import template
 from django.template.loader import render_to_string
+from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from ratings.models import Item, Scale
 from recommender.serving.lists import Reason
-from recsite.pages.viewer import LEADS, Card
+from recsite.pages.viewer import GENERAL_SOURCES, LEADS, Card
 
 register = template.Library()
 
@@ -31,6 +34,17 @@ def rating_buttons(card: Card) -> SafeString:
 def lead(reason: Reason) -> str:
     """The words before a reason's title, or "" if only their audience ties the two items."""
     return LEADS.get(reason.link, "")
+
+
+@register.filter
+def are_popular(cards: Sequence[Card]) -> bool:
+    return all(card.source in GENERAL_SOURCES for card in cards)
+
+
+@register.filter
+def day(moment: datetime) -> date:
+    """Where the reader is. A date that was imported with no time is the same everywhere."""
+    return moment.date() if moment.time() == time.min else timezone.localdate(moment)
 
 
 @register.filter

@@ -47,7 +47,7 @@ def find_reasons(
 ) -> list[Contributions]:
     """For each item, what raised its score most, or the dislikes that lowered it.
 
-    Only a like, a purchase or a sign of interest is a reason for an item.
+    Only a like, a purchase or a sign of interest is a reason for an item. A hidden item is none.
     """
     evidence = profile.evidence
     if not model.trusted or not len(items) or not len(evidence.items):
@@ -64,7 +64,7 @@ def find_reasons(
         by_audience[is_known] = -changes if against else changes
         by_content[by_audience.any(axis=1)] = 0  # where networks answer, they alone rank
     effects = (by_content + by_audience) * (evidence.values < 0 if against else evidence.is_keen)
-    effects *= items[:, None] != evidence.items
+    effects *= (items[:, None] != evidence.items) & catalogue.visible[evidence.items]
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
     amounts = np.take_along_axis(effects, best, axis=1)
     is_alike = by_content > CONTENT_LEAD * by_audience

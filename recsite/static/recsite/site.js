@@ -1,8 +1,5 @@
 // Comforts on top of pages that work without any script.
 
-const controls = (root) => [...root.querySelectorAll(".opinion")];
-const buttons = (root) => [...root.querySelectorAll("button")];
-
 // A rating control is one tab stop; the arrow keys move inside it.
 htmx.onLoad((root) => {
   for (const choices of root.querySelectorAll(".choices")) {
@@ -24,42 +21,19 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest(".opinion")) event.preventDefault();
 });
 
-// Leave the lists alone while an opinion is on its way: its arrival refreshes them again.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  // Leave the lists alone while an opinion is on its way: its arrival refreshes them again.
   if (detail.target.querySelector(".opinion.htmx-request")) detail.shouldSwap = false;
+  // A message's Undo is answered with the item's control, which may still be on the page.
+  const control = document.getElementById(detail.xhr.getResponseHeader("Recsite-Control"));
+  if (control) Object.assign(detail, { target: control, swapOverride: "outerHTML" });
 });
 
-// Swapping replaces the focused button and rewinds the shelves, so put both back afterwards.
-let place = null;
-
-document.addEventListener("htmx:beforeSwap", () => {
-  const focused = document.activeElement;
-  place = {
-    control: controls(document).indexOf(focused.closest(".opinion")),
-    action: focused.form?.action,
-    value: focused.value,
-    wasNowhere: focused === document.body,
-    scrolls: [...document.querySelectorAll(".shelf")].map((shelf) => shelf.scrollLeft),
-  };
-});
-
-document.addEventListener("htmx:afterSwap", () => {
-  document.querySelectorAll(".shelf").forEach((shelf, n) => (shelf.scrollLeft = place.scrolls[n] ?? 0));
-  const control = controls(document)[place.control];
-  if (place.wasNowhere || document.activeElement !== document.body) return;
-  if (!control) return document.getElementById("main").focus({ preventScroll: true });
-  const same = control.action === place.action && buttons(control).find((b) => b.value === place.value);
-  (same || buttons(control)[0]).focus({ preventScroll: true });
-});
-
-// If the item is still on the page, a message's Undo presses its own button, which then updates.
-document.addEventListener("htmx:confirm", (event) => {
-  if (!event.target.matches(".toast form")) return;
-  const control = controls(document).find((form) => form.action === event.target.action);
-  const button = control?.querySelector(`button[value="${event.target.opinion.value}"]`);
-  if (!button) return;
-  event.preventDefault();
-  button.click();
+// Back may bring a page out of the browser's memory, as it was before the latest opinion.
+let currentAt = Date.now();
+document.addEventListener("opinion", () => (localStorage.opinionAt = currentAt = Date.now()));
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted && document.querySelector(".opinion") && localStorage.opinionAt > currentAt) location.reload();
 });
 
 // Keep the address in step with live filters, so that reloading and sharing work.
@@ -69,11 +43,14 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   }
 });
 
+// A failed request is explained in the words of the site's error page, if one came.
 for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
-  document.addEventListener(name, () => {
+  document.addEventListener(name, ({ detail }) => {
+    const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
+    const words = [...page.querySelectorAll(".empty :is(h1, p)")].map((part) => part.textContent);
     const toast = Object.assign(document.createElement("div"), {
       className: "toast error",
-      textContent: "That didn’t go through. Check your connection, or reload the page.",
+      textContent: words.join(". ") || "That didn’t go through. Check your connection, or reload the page.",
     });
     document.getElementById("messages").replaceChildren(toast);
   });

@@ -1,30 +1,27 @@
-"""Accounts, keys and options. No permission here lets staff give themselves another."""
+"""Accounts and options. No permission here lets staff give themselves another."""
 
+from http import HTTPStatus
 from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
-from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
 from ratings.admin.base import (
-    PORTABLE_INTEGERS,
     BulkDeletingAdmin,
     LockingAdmin,
     SingletonAdmin,
-    describe_missing,
-    render_page,
 )
 from recsite.accounts.deletion import delete_accounts
-from recsite.models import ApiKey, SiteOptions, normalise_origins
+from recsite.accounts.throttling import lift_lockout
+from recsite.models import SiteOptions
 
 PRIVILEGES = ["is_staff", "is_superuser", "groups", "user_permissions"]
-KEY_MODELS = ["item", "category", "rater", "rating"]  # what a key can read and write
 
 admin.site.register(SiteOptions, SingletonAdmin)
 admin.site.unregister([User, Group, AccessLog, AccessFailureLog])  # those two logs are turned off
@@ -75,6 +72,12 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
         others = [] if is_superuser(request) or not privileged.exists() else ["staff accounts"]
         return super().list_forbidden(request, rows, counts) + others
 
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
+        response = super().user_change_password(request, id, form_url)
+        if response.status_code == HTTPStatus.FOUND and (account := self.get_object(request, id)):
+            lift_lockout(account.username)
+        return response
+
     def erase(self, rows: QuerySet[User]) -> None:
         delete_accounts(rows)
 
@@ -98,53 +101,3 @@ class SuperusersGroupAdmin(LockingAdmin, GroupAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Group | None = None) -> bool:
         return is_superuser(request)
-
-
-@admin.register(ApiKey)
-class ApiKeyAdmin(LockingAdmin):
-    list_display = ["name", "prefix", "read_only", "origins", "revoked", "created_at"]
-    list_filter = ["revoked", "read_only"]
-    actions = ["revoke"]
-    formfield_overrides = PORTABLE_INTEGERS
-
-    def get_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[Any]:
-        origins = ["origins"] if not obj or obj.is_public else []  # a secret key stays secret
-        return ["name", "read_only", *origins, "rate_limit", *(["revoked"] if obj else [])]
-
-    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
-        class KeyForm(forms.ModelForm):
-            def clean_origins(self) -> str:
-                if not (origins := normalise_origins(self.cleaned_data["origins"])) and obj:
-                    raise forms.ValidationError("A public key needs an origin. Revoke it instead.")
-                return origins
-
-            def clean(self) -> Any:
-                """Staff cannot make a key that may do more than they may."""
-                data = self.cleaned_data
-                is_regranted = not obj or {"read_only", "revoked", "origins"} & set(
-                    self.changed_data
-                )
-                verbs = ["view"] if data.get("read_only") else ["view", "add", "change", "delete"]
-                needed = [f"ratings.{verb}_{model}" for verb in verbs for model in KEY_MODELS]
-                missing = describe_missing(request, needed)
-                if missing and is_regranted and not data.get("revoked"):
-                    raise forms.ValidationError(f"This key could do what you may not: {missing}.")
-                return super().clean()
-
-        return super().get_form(request, obj, *args, **kwargs | {"form": KeyForm})
-
-    def response_add(
-        self, request: HttpRequest, obj: ApiKey, *args: Any, **kw: Any
-    ) -> HttpResponse:
-        # On a page of its own: a message would put the key in a cookie.
-        return render_page(self, request, "admin/new_key.html", f"The key for {obj}", key=obj)
-
-    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
-        if change:
-            super().save_model(request, obj, form, change)
-        else:
-            obj.issue()
-
-    @admin.action(description="Revoke selected keys", permissions=["change"])
-    def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
-        self.message_user(request, f"{keys.update(revoked=True)} revoked.")

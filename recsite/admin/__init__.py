@@ -1,0 +1,1 @@
+from recsite.admin import accounts, keys, mail  # noqa: F401
