@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN = .venv/bin
 
-.PHONY: demo run evaluate benchmark test test-processes lint
+.PHONY: demo run evaluate benchmark test test-browser test-processes lint
 
 demo: .venv/requirements.txt
 	@$(BIN)/python manage.py up --demo --port $(PORT)
@@ -18,7 +18,10 @@ benchmark: .venv/requirements.txt .venv/tests/requirements.txt .venv/benchmarks/
 	@TQDM_DISABLE=1 $(BIN)/python -W ignore -m benchmarks $(DATA) $(ARGS)
 
 test: .venv/requirements.txt .venv/tests/requirements.txt
-	$(BIN)/pytest --ignore tests/processes $(ARGS)
+	$(BIN)/pytest --ignore tests/e2e --ignore tests/processes $(ARGS)
+
+test-browser: .venv/requirements.txt .venv/tests/requirements.txt
+	$(BIN)/pytest tests/e2e $(ARGS)
 
 test-processes: .venv/requirements.txt .venv/tests/requirements.txt
 	$(BIN)/pytest tests/processes $(ARGS)

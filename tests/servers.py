@@ -69,3 +69,12 @@ class Redis:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+
+def make_certificate(folder):
+    """Return the paths of a certificate for localhost that nobody else has signed, and its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    request += ["-addext", "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate]
+    subprocess.run(request, check=True, capture_output=True)
+    return certificate, key

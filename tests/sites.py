@@ -91,7 +91,9 @@ class Site:
             connection = psycopg.connect(url, autocommit=True)
         else:
             connection = sqlite3.connect(
-                self.folder / "data/recsite.sqlite3", timeout=60, isolation_level=None
+                Path(self.env["RECSITE_DATA_DIR"], "recsite.sqlite3"),
+                timeout=60,
+                isolation_level=None,
             )
         with closing(connection):
             cursor = connection.execute(statement)

@@ -24,13 +24,12 @@ def for_pages(query: Query) -> Query:
 
 
 def count_offers(person: Person, query: Query) -> int:
-    """Return the length of the whole list, for a query from `for_pages` with no other caps."""
+    """Return the length of the whole list, for a query from `for_pages`, whose caps give way."""
     snapshot = current_snapshot()
     catalogue, history = snapshot.catalogue, person.to_history(snapshot)
     (eligible,) = find_eligible(catalogue, [history], query)
     drop_later_volumes(catalogue, eligible, history.items)
-    products = catalogue.series.variants.take(np.flatnonzero(eligible))[1]
-    return int(eligible.sum()) - len(products) + len(np.unique(products))
+    return int(eligible.sum())
 
 
 def find_unpopular(item_ids: Sequence[int]) -> set[int]:

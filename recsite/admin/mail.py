@@ -14,12 +14,13 @@ from recsite.tasks import queue_mail
 
 def may_see_mail(request: HttpRequest) -> bool:
     either = ("recsite.reset_password", "auth.change_user")
-    return bool(settings.MAILERS) and any(map(request.user.has_perm, either))
+    return any(map(request.user.has_perm, either))
 
 
 def describe_mail(request: HttpRequest) -> dict[str, Any]:
     """For the dashboard."""
-    return {"undelivered": list(select_undelivered()[:100])} if may_see_mail(request) else {}
+    is_shown = settings.MAILERS and may_see_mail(request)
+    return {"undelivered": list(select_undelivered()[:100])} if is_shown else {}
 
 
 @admin.register(ResetMail)

@@ -7,6 +7,7 @@ the item is hidden, and the examples for DELETE remove all three.
 from typing import Any
 
 from ratings.models import Item, Scale
+from recommender.models import TrainingRun
 
 USER, ITEM, CATEGORY = "example-user", "example-item", "Example category"
 INTRODUCTION = f"""\
@@ -22,8 +23,10 @@ def add_examples(schema: dict[str, Any], real: Item | None) -> None:
     schema["info"]["description"] = INTRODUCTION
     real_id = real.external_id if real else ITEM
     bodies = _list_bodies(real_id)
+    newest_run = TrainingRun.objects.values_list("pk", flat=True).first() if real else None
+    own_ids = {"users": USER, "items": ITEM, "categories": CATEGORY, "training-runs": newest_run}
     for path, operations in schema["paths"].items():
-        own_id = {"users": USER, "items": ITEM, "categories": CATEGORY}.get(path.split("/")[3], 1)
+        own_id = own_ids.get(path.split("/")[3])
         for method, operation in operations.items():
             name, item = operation["operationId"], real_id if method == "get" else ITEM
             values = {"id": item if name == "get_item" else own_id, "item": item, "user": USER}

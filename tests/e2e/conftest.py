@@ -26,14 +26,22 @@ def demo(browser, tmp_path_factory):
     """The demo as `make demo` runs it, with its real worker and beat."""
     site = Site(tmp_path_factory.mktemp("demo"))
     site.up("--demo")
+    site.env["RECSITE_DATA_DIR"] += "/demo"
     yield site
     site.close()
 
 
 @pytest.fixture
-def open_page(browser, demo):
+def problems():
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def open_page(browser, demo, problems):
     """Pages that fail the test on any console error or outside request."""
-    address, problems, contexts = f"http://127.0.0.1:{demo.port}", [], []
+    address, contexts = f"http://127.0.0.1:{demo.port}", []
 
     def open_one(**options):
         contexts.append(browser.new_context(base_url=address, **options))
@@ -46,4 +54,3 @@ def open_page(browser, demo):
     yield open_one
     for context in contexts:
         context.close()
-    assert problems == []

@@ -35,7 +35,7 @@ def test_a_new_person_goes_from_sign_up_to_a_changed_list(open_page, scheme, wid
     for pressed in ["ArrowRight"] * 3 + ["Enter"]:
         page.keyboard.press(pressed)
     expect(first.locator("h3")).not_to_have_text(title)
-    expect(first.locator("button:focus")).to_have_count(1)
+    expect(first).to_be_focused()
 
     title = first.locator("h3").text_content()
     first.get_by_label("Not interested").dblclick(delay=200)

@@ -178,7 +178,7 @@ def test_staff_steer_the_home_page(trained, client):
 def test_a_broken_rule_empties_only_its_shelf(trained, client):
     Placement.objects.filter(name=TOP_PICKS).update(rules="category=gone")
     page = client.get("/")
-    assert not page.context["picks"] and 'class="card"' in page.text
+    assert not page.context["picks"] and 'class="card ' in page.text
 
 
 def test_a_click_on_the_home_page_is_a_view_with_its_list(trained, client, owner):

@@ -1,25 +1,19 @@
 """Celery's broker and the rate limits, on a real Redis with a certificate of its own."""
 
-import subprocess
 import urllib.error
 from contextlib import closing
 
 import pytest
 
 from tests import club
-from tests.servers import Redis
+from tests.servers import Redis, make_certificate
 
 PROMPT = "from recommender.tasks import perform_step; perform_step.delay(0)"
 
 
 @pytest.fixture(scope="module")
 def secure(tmp_path_factory):
-    """Its certificate is for localhost, and signed by nobody else."""
-    folder = tmp_path_factory.mktemp("tls")
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
-    request += ["-addext", "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate]
-    subprocess.run(request, check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path_factory.mktemp("tls"))
     with closing(Redis(tls=(certificate, key))) as server:
         yield server.port, certificate
 

@@ -5,6 +5,7 @@ import pytest
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import F
+from django.test import Client
 
 from ratings.models import Rater, Rating, Revision
 from ratings.writing.opinions import store_ratings
@@ -20,9 +21,73 @@ def test_sign_up_leads_to_onboarding(client):
     assert client.post("/accounts/sign-up/", NEWCOMER).url == "/welcome/"
 
 
-def test_sign_up_can_be_closed(client):
-    SiteOptions(open_sign_up=False).save()
+@pytest.mark.parametrize("options", [{"open_sign_up": False}, {"private": True}], ids=str)
+def test_sign_up_can_be_closed(client, options):
+    SiteOptions(**options).save()
     assert client.post("/accounts/sign-up/", NEWCOMER).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("heading_for", "reached"), [("/me/", "/me/"), ("//example.com/", "/welcome/")]
+)
+def test_sign_up_leads_on_to_a_page_of_this_site(client, heading_for, reached):
+    assert client.post("/accounts/sign-up/", NEWCOMER | {"next": heading_for}).url == reached
+
+
+def test_a_second_post_of_a_sign_up_signs_in_too():
+    Client().post("/accounts/sign-up/", NEWCOMER)
+    assert Client().post("/accounts/sign-up/", NEWCOMER).url == "/welcome/"
+
+
+def test_a_name_that_is_taken_with_another_password_is_refused():
+    Client().post("/accounts/sign-up/", NEWCOMER)
+    other = NEWCOMER | {"password1": "another one!", "password2": "another one!"}
+    assert "is taken" in Client().post("/accounts/sign-up/", other).text
+
+
+def test_a_second_post_of_a_new_password_leaves_one_signed_in(client, owner):
+    client.force_login(owner)
+    twin = Client()
+    twin.cookies["sessionid"] = client.cookies["sessionid"].value
+    form = {"username": "owner", "old_password": PASSWORD}
+    form |= {"new_password1": "a new one!", "new_password2": "a new one!"}
+    client.post("/accounts/password/", form)
+    assert "Signed in as" in twin.post("/accounts/password/", form, follow=True).text
+
+
+def test_a_visitor_cannot_sign_in_there_without_the_password(client, owner):
+    form = {"username": "owner", "new_password1": "a guess"}
+    assert "sign-in" in client.post("/accounts/password/", form).url
+
+
+@pytest.mark.parametrize("page", ["/accounts/sign-in/", "/admin/login/"])
+@pytest.mark.parametrize("typed", ["Émile.B", "émile.b", "EB@Example.com"])
+def test_one_signs_in_by_name_or_address_in_any_case(client, page, typed):
+    User.objects.create_user("émilexb", password="not this one")
+    User.objects.create_user("Émile.B", "eb@example.com", PASSWORD, is_staff=True)
+    assert client.post(page, {"username": typed, "password": PASSWORD}).status_code == 302
+
+
+@pytest.fixture
+def locked_out(client, owner):
+    for typed in ["owner", "OWNER", owner.email] * 4:
+        response = client.post("/accounts/sign-in/", {"username": typed, "password": "guess"})
+    return response
+
+
+def test_all_spellings_share_a_lockout_whose_page_gives_the_time(locked_out):
+    assert "Try again in 15 minutes" in locked_out.text
+
+
+def test_a_reset_lifts_a_lockout(client, locked_out, used_link):
+    form = {"username": "owner", "password": "a new one!"}
+    assert client.post("/accounts/sign-in/", form).status_code == 302
+
+
+def test_a_reset_by_staff_lifts_a_lockout(locked_out, admin_client, owner):
+    form = {"password1": "a new one!", "password2": "a new one!"}
+    admin_client.post(f"/admin/auth/user/{owner.pk}/password/", form)
+    assert not AccessAttempt.objects.exists()
 
 
 def test_the_reset_page_says_when_the_site_sends_no_mail(client):
@@ -30,11 +95,12 @@ def test_the_reset_page_says_when_the_site_sends_no_mail(client):
 
 
 @pytest.fixture
-def used_link(client, owner, settings, mailoutbox):
+def used_link(client, owner, settings, mailoutbox, django_capture_on_commit_callbacks):
     """The mailed link, with which the owner has set a new password."""
     settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
     settings.SITE_URL = "https://club.example"
-    client.post("/accounts/reset/", {"email": owner.email})
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post("/accounts/reset/", {"email": owner.email})
     link = re.search(r"https://club\.example(/\S+)", mailoutbox[0].body)[1]
     client.post(
         client.get(link).url, {"new_password1": "a new one!", "new_password2": "a new one!"}

@@ -149,3 +149,18 @@ def test_removing_the_rating_of_a_bought_item_keeps_the_purchase(owner, client, 
     client.force_login(owner)
     give(client, "horror0", "clear")
     assert (rater.ratings.get().value, rater.events.count()) == (None, 1)
+
+
+def test_an_item_that_is_rated_is_not_dismissed_as_well(fan, client):
+    assert 'aria-pressed="true"' in give(client, "horror0", "dismiss", **HTMX).text
+    assert not fan.dismissals.filter(item=key("horror0")).exists()
+
+
+def test_a_rating_ends_a_dismissal(fan, client):
+    give(client, "horror11", "4")
+    assert not fan.dismissals.exists()
+
+
+def test_the_same_rating_again_leaves_the_first_undo_on_the_page(fan, client):
+    give(client, "horror2", "4", **HTMX)
+    assert 'id="messages"' not in give(client, "horror2", "4", **HTMX).text

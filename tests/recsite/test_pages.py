@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db
 PUBLIC = {"/": 25, "/browse/?sort=best&q=o": 16, "/browse/?sort=title": 12, "/items/{item}/": 19}
 PERSONAL = {
     "/welcome/": 5,
-    "/welcome/rate/": 11,
+    "/welcome/rate/": 12,
     "/me/": 12,
     "/me/not-interested/": 10,
     "/me/data/": 12,
