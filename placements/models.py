@@ -28,9 +28,12 @@ class Goal(models.TextChoices):
 
 # The placements of the site's own pages.
 TOP_PICKS, CATEGORY_SHELF, NEW_SHELF = "home: top picks", "home: categories", "home: new items"
+SERIES_SHELF, TRENDING_SHELF = "home: next in a series", "home: trending"
 MORE_LIKE_THIS = "item page: more like this"
 SHELVES = {
     TOP_PICKS: Kind.RECOMMENDATIONS,
+    SERIES_SHELF: Kind.RECOMMENDATIONS,
+    TRENDING_SHELF: Kind.TRENDING,
     CATEGORY_SHELF: Kind.RECOMMENDATIONS,
     NEW_SHELF: Kind.RECOMMENDATIONS,
     MORE_LIKE_THIS: Kind.SIMILAR,

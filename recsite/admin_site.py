@@ -26,8 +26,8 @@ class RecsiteAdminSite(admin.AdminSite):
         # Importing the app's admin needs this site to exist first.
         from placements.admin import describe_placements
         from recommender.admin.dashboard import describe_recommender, may_see_dashboard
-        from recsite.admin.mail import describe_mail
+        from recsite.admin.notices import describe_notices
 
         figures = describe_recommender() if may_see_dashboard(request) else {}
-        figures |= describe_placements(request) | describe_mail(request)
+        figures |= describe_placements(request) | describe_notices(request)
         return super().index(request, figures)

@@ -21,6 +21,7 @@ INSTALLED_APPS = [
     "axes",
     "corsheaders",
     "recsite",
+    "recsite.groups",
     "placements",
     "recommender",
     "ratings",

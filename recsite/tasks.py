@@ -12,7 +12,7 @@ from django.utils import timezone
 from ratings.writing.erasure import anonymise_admin_history
 from ratings.writing.events import prune_views
 from recsite.accounts import mail
-from recsite.models import ResetMail
+from recsite.models import Mail
 
 
 def queue_mail(mail_id: int) -> None:
@@ -28,7 +28,7 @@ def send_mail(mail_id: int) -> None:
 @shared_task
 def tend_mail() -> None:
     """Run by beat: queue again the mail that failed or was lost."""
-    for mail_id in ResetMail.objects.sweep():
+    for mail_id in Mail.objects.sweep():
         send_mail.delay(mail_id)
 
 

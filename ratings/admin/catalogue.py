@@ -15,6 +15,7 @@ from ratings.admin.base import BulkDeletingAdmin, ask_first
 from ratings.admin.duplicates import MergingAdmin
 from ratings.models import Alias, Category, Item, Membership
 from ratings.models.attributes import Attributes, merge_attributes, validate_attributes
+from ratings.search import filter_matches
 from ratings.writing import catalogue
 from ratings.writing.categories import (
     assign,
@@ -140,7 +141,9 @@ class ItemAdmin(MergingAdmin):
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         if search_term:
-            queryset = queryset.search(search_term) | queryset.filter(external_id=search_term)
+            queryset = filter_matches(queryset, search_term) | queryset.filter(
+                external_id=search_term
+            )
         return queryset, False
 
     def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from ratings.exporting.tables import format_time, write_for_spreadsheets
 from ratings.models import Alias, Rater, Upload
+from ratings.models.uploads import LINES_APART
 
 ITEM_DETAILS = ["creator", "year", "isbn", "aliases"]
 NOT_IMPORTED = ["cause", "title", "year", "creator", "rating", "timestamp", "text"]
@@ -62,7 +63,7 @@ def write_personal_data(account: User, more: Mapping[str, Iterable[Any]]) -> IO[
 def list_not_imported(history: Upload) -> Iterator[list[Any]]:
     """Yield a history's rows that have no item, and then those that could not be read."""
     for row in history.rows.filter(item=None):
-        cause = f"line {row.line}: {row.problem}"
+        cause = f"line {row.line % LINES_APART}: {row.problem}"
         yield [cause, row.title, row.year, row.creator, row.value, format_time(row.timestamp), ""]
     for cause, *cells in history.rejections[1:]:
         yield [cause, "", "", "", "", "", ",".join(cells)]

@@ -21,6 +21,7 @@ from ratings.importing.rows.events import has_events
 from ratings.importing.rows.items import read_items
 from ratings.importing.rows.ratings import RatingFile
 from ratings.models import FormerId, Item, Scale
+from ratings.models.catalogue import MEMBER_PREFIX
 from ratings.writing.catalogue import BATCH_ITEMS, ItemRecord, find_limit, set_hidden, store_items
 from ratings.writing.counts import Counts
 from ratings.writing.events import EventRow
@@ -120,6 +121,7 @@ def store_rating_rows(
 def _list_missing(ids: set[str], may_be_most: bool) -> list[int]:
     """Return the keys of the visible items that a feed lacks. It cannot know members' own."""
     visible = Item.objects.visible().exclude(pk__in=Item.objects.added_by_uploads())
+    visible = visible.exclude(external_id__startswith=MEMBER_PREFIX)
     rows = dict(visible.values_list("external_id", "pk"))
     missing = [key for id_, key in rows.items() if id_ not in ids]
     if 2 * len(missing) > len(rows) and not may_be_most:

@@ -18,6 +18,7 @@ from ratings.text import MAX_ID_LENGTH, fold
 SEARCH_KEY_LENGTH = 500
 MAX_SEARCH_WORDS = 10
 UPLOAD_PREFIX = "upload-"  # of the id of an item that a person's uploaded history added
+MEMBER_PREFIX = "suggested-"  # of one that a member added by hand
 
 validate_web_address = URLValidator(schemes=["http", "https"])
 forbid_bar = RegexValidator(r"^[^|]*$", "This cannot contain “|”.")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 UNCONFIRMED_FOR = timedelta(days=1)  # after which its file is deleted
+LINES_APART = 10_000_000  # the lines of a history's second file are numbered from here
 CANCELLED = "The import was cancelled."
 
 
@@ -104,6 +105,7 @@ class UploadRow(models.Model):
     creator = models.CharField(max_length=500)
     aliases = models.JSONField()
     value = models.FloatField(null=True)
+    is_saved = models.BooleanField(default=False)  # for later, and so not rated
     scale = models.CharField(max_length=50)  # the service's, which the value is on
     timestamp = models.FloatField(null=True)
     item = models.ForeignKey(Item, models.SET_NULL, null=True, related_name="+")

@@ -17,9 +17,8 @@ from ratings.writing.merging import RatingRow
 from ratings.writing.opinions import dismiss, store_ratings
 from ratings.writing.transactions import changing
 
-rater_merging = (
-    Signal()
-)  # with `other` and `into`, for apps that keep rows of their own about raters
+# Sent with `other` and `into`, for apps that keep rows of their own about raters or items.
+rater_merging, item_merging = Signal(), Signal()
 
 
 @changing()
@@ -62,6 +61,7 @@ def merge_items(other: Item, into: Item) -> None:
     UploadRow.objects.filter(item=other).update(item=into)
     other.former_ids.update(item=into)
     into.former_ids.create(name=other.external_id)
+    item_merging.send(Item, other=other, into=into)
     delete_items(Item.objects.filter(pk=other.pk))
 
 

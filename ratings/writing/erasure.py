@@ -33,7 +33,7 @@ def erase_raters(raters: QuerySet[Rater]) -> None:
     raters.delete()
     raters_erased.send(Rater)
     for batch in batched(keys, KEYS_A_QUERY):
-        Item.objects.filter(pk__in=batch, ratings=None).delete()
+        Item.objects.filter(pk__in=batch, ratings=None, events=None).delete()
     anonymise_admin_history()
 
 

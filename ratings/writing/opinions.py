@@ -8,8 +8,9 @@ from itertools import batched
 from django.db.models import QuerySet
 
 from ratings.errors import InputError
-from ratings.models import Dismissal, Event, Item, Rater, Rating, Scale
+from ratings.models import Dismissal, Event, EventType, Item, Rater, Rating, Scale
 from ratings.writing.counts import Counts
+from ratings.writing.events import EventRow
 from ratings.writing.incoming import Row, stage
 from ratings.writing.purchases import settle
 from ratings.writing.transactions import changing
@@ -83,6 +84,18 @@ def dismiss(pairs: Sequence[tuple[int, int]]) -> Counts:
     rows = [Dismissal(rater_id=rater_id, item_id=item_id) for rater_id, item_id in new]
     Dismissal.objects.bulk_create(rows, ignore_conflicts=True)
     return Counts(created=len(new), unchanged=len(pairs) - len(new))
+
+
+@changing(shared=True)
+def save_for_later(*, rater: Rater, item: Item) -> None:
+    undismiss(rater.dismissals.filter(item=item))
+    if not rater.events.filter(item=item, type=EventType.SAVE).exists():
+        store_ratings([EventRow(rater.external_id, item.external_id, EventType.SAVE, read_clock())])
+
+
+@changing(shared=True)
+def unsave(*, rater: Rater, item: Item) -> None:
+    rater.events.filter(item=item, type=EventType.SAVE).delete()
 
 
 def is_scale_fixed() -> bool:

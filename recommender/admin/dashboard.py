@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Model, OuterRef
 from django.http import HttpRequest
 
 from ratings.models import Category, Event, Item, Rater, Rating
 from recommender import storage
 from recommender.models import Chunk, Publication, TrainingRun
+from recommender.queries import fetch
 from recommender.training.runs import is_stale
 
+COUNTED: list[type[Model]] = [Item, Category, Rater, Rating, Event]
 LISTED_RUNS = 8
 CHARTED_VERSIONS = 20
 CHART_LEFT, CHART_WIDTH, CHART_TOP, CHART_HEIGHT = 40, 440, 15, 120
@@ -33,7 +35,10 @@ def describe_recommender() -> dict[str, Any]:
     validated = TrainingRun.objects.done().exclude(ndcg=None)[:CHARTED_VERSIONS]
     runs = list(TrainingRun.objects.annotate(is_kept=is_kept)[:LISTED_RUNS])
     publication = Publication.objects.select_related("active").get_or_create(pk=1)[0]
-    counts = {model: model.objects.count() for model in (Item, Category, Rater, Rating, Event)}
+    (row,) = fetch(
+        "SELECT " + ", ".join(f"(SELECT count(*) FROM {m._meta.db_table})" for m in COUNTED)
+    )
+    counts = dict(zip(COUNTED, row, strict=True))
     return {
         "counts": [(model._meta.verbose_name_plural, count) for model, count in counts.items()],
         "has_items": bool(counts[Item]),

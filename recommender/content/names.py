@@ -59,6 +59,17 @@ def read_volume(title: str, group: str, position: float | None) -> Volume:
     return volume if match["more"] else volume._replace(position=float(match["number"]))
 
 
+def name_series(title: str, group: str) -> str:
+    """Return the name of an item's series as it is written, if `read_volume` finds one."""
+    match = _SERIES.search(title)
+    return group or (match["name"].strip(" ,") if match else "")
+
+
+def split_creators(text: str) -> list[str]:
+    """Return each name as it is written."""
+    return [name.strip() for name in _BETWEEN_NAMES.split(text) if fold(name)]
+
+
 def _to_key(group: str) -> str:
     return " ".join(group.casefold().replace("’", "'").split()).strip(" ,")
 

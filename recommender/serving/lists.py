@@ -11,14 +11,16 @@ from recommender.engine.blend import SIMILARITY, TOGETHER
 from recommender.engine.data.history import History, Kind
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.ranking.filters import Query
-from recommender.engine.ranking.pipeline import explain, rank
+from recommender.engine.ranking.pipeline import explain, rank, rank_for_group
 from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.engine.ranking.scores import Profile
+from recommender.engine.ranking.sources import GROUP_SOURCE
 from recommender.queries import fetch, select_items
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
 from recommender.serving.snapshot import Snapshot, current_snapshot
 
+MAX_GROUP = 50  # people
 PEOPLE_AT_A_TIME = 500
 TREND_EMPHASIS = 2.5  # in the trending list, beside a newcomer's
 
@@ -67,6 +69,19 @@ def recommend_to_many(
     for batch in batched(rater_ids, PEOPLE_AT_A_TIME):
         theirs = [(withheld or {}).get(rater_id, ()) for rater_id in batch]
         yield from _answer(snapshot, Person.load_many(batch), query, None, theirs, details)
+
+
+def recommend_to_group(people: Sequence[Person], query: Query) -> Recommendations:
+    """Return what suits them all and none has had. Reasons would show their histories."""
+    snapshot = current_snapshot()
+    histories = [person.to_history(snapshot) for person in people]
+    items, scores = rank_for_group(snapshot.model, snapshot.catalogue, histories, query)
+    labels = _read_labels(snapshot, items.tolist())
+    rows = zip(items.tolist(), scores.tolist(), strict=True)
+    results = [
+        Recommendation(labels[n], score, GROUP_SOURCE, [], None) for n, score in rows if n in labels
+    ]
+    return Recommendations(snapshot.number, results)
 
 
 def list_popular(person: Person, query: Query) -> Recommendations:

@@ -58,6 +58,11 @@ class Person:
         people = _read_people(which, [external_id]) if external_id else {}
         return next((replace(person, rater_id=key) for key, person in people.items()), cls())
 
+    @property
+    def saved_ids(self) -> list[int]:
+        """The keys of the items that they have saved most lately."""
+        return [item_id for item_id, kind, *_ in self.events if kind == Kind.SAVE]
+
     def with_ratings(self, ratings: Sequence[ItemRating]) -> Person:
         """Return the person as they would be if these ratings were stored too."""
         named = {row[0] for row in ratings}

@@ -23,13 +23,51 @@ def for_pages(query: Query) -> Query:
     return replace(query, next_volumes=True, max_per=caps, spread_over=12, single_variants=True)
 
 
-def count_offers(person: Person, query: Query) -> int:
-    """Return the length of the whole list, for a query from `for_pages`, whose caps give way."""
+def list_offered(person: Person, query: Query) -> list[int]:
+    """Return the keys of the whole list, unranked. Its caps must be such as give way."""
     snapshot = current_snapshot()
     catalogue, history = snapshot.catalogue, person.to_history(snapshot)
     (eligible,) = find_eligible(catalogue, [history], query)
-    drop_later_volumes(catalogue, eligible, history.items)
-    return int(eligible.sum())
+    if query.next_volumes:
+        drop_later_volumes(catalogue, eligible, history.items)
+    return catalogue.index.item_ids[eligible].tolist()
+
+
+def likes_anything(person: Person) -> bool:
+    return bool(gather_evidence(person.to_history(current_snapshot())).is_keen.any())
+
+
+def find_next_volumes(person: Person) -> list[int]:
+    """The keys of the next volumes of the series that the person has begun and mostly likes."""
+    snapshot = current_snapshot()
+    catalogue, history = snapshot.catalogue, person.to_history(snapshot)
+    series, evidence = catalogue.series, gather_evidence(history)
+    if not len(series.members):
+        return []
+    read = np.isin(evidence.items, history.items) & np.isin(evidence.items, series.members)
+    groups, places = np.unique(series.groups[evidence.items[read]], return_inverse=True)
+    liked = groups[np.bincount(places, evidence.opinions[read], len(groups)) > 0]
+    following = series.list_next(np.append(history.items, catalogue.skipped_volumes))
+    return catalogue.index.item_ids[following[np.isin(series.groups[following], liked)]].tolist()
+
+
+def list_volumes(item_id: int) -> list[int]:
+    """The keys of the visible items of this one's series, by position. [] if it is in none."""
+    catalogue = current_snapshot().catalogue
+    series, (item,) = catalogue.series, catalogue.index.locate([item_id])
+    if item not in series.members:
+        return []
+    items = np.flatnonzero((series.groups == series.groups[item]) & catalogue.visible)
+    return catalogue.index.item_ids[
+        items[np.argsort(series.positions[items], stable=True)]
+    ].tolist()
+
+
+def find_trending() -> list[int]:
+    snapshot = current_snapshot()
+    if not (trends := snapshot.model.trends):
+        return []
+    return snapshot.catalogue.index.item_ids[np.flatnonzero(trends.is_trending)].tolist()
 
 
 def find_unpopular(item_ids: Sequence[int]) -> set[int]:

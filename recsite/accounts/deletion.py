@@ -5,12 +5,14 @@ from django.db.models.functions import Lower
 
 from ratings.writing.erasure import erase_accounts
 from ratings.writing.transactions import changing
+from recsite.groups.choosing import delete_empty_groups
 
 
 @changing()
 def delete_accounts(accounts: QuerySet[User]) -> None:
-    """Erase the accounts, and the failed sign-ins that name them."""
+    """Erase the accounts, and the failed sign-ins that name them, and groups that they leave empty."""
     attempts = AccessAttempt.objects.annotate(typed=Lower("username"))
     for name in ("username", "email"):
         attempts.filter(typed__in=accounts.values_list(Lower(name))).delete()
     erase_accounts(accounts)
+    delete_empty_groups()

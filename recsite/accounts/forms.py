@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 EMAIL_HELP = "Optional. Used only to sign in and to reset your password."
+NAME_IS_TAKEN = "That username is taken."
 WRONG_PASSWORD = "That name and password do not match an account."
 
 
@@ -54,7 +55,7 @@ class SignUpForm(UserCreationForm):
     def clean_username(self) -> str:
         username = self.cleaned_data["username"]
         if select_accounts("username", username).exists():
-            raise forms.ValidationError("That username is taken.")
+            raise forms.ValidationError(NAME_IS_TAKEN)
         return username
 
 

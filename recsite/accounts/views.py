@@ -19,9 +19,16 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from ratings.writing.transactions import changing
 from recsite.accounts.deletion import delete_accounts
-from recsite.accounts.forms import DeleteAccountForm, EmailForm, SignUpForm, select_accounts
+from recsite.accounts.forms import (
+    NAME_IS_TAKEN,
+    DeleteAccountForm,
+    EmailForm,
+    SignUpForm,
+    select_accounts,
+)
+from recsite.accounts.mail import find_origin
 from recsite.accounts.throttling import lift_lockout
-from recsite.models import ResetMail
+from recsite.models import Invitation, Mail
 from recsite.pages.context import find_next_page, load_options
 from recsite.tasks import queue_mail
 
@@ -29,29 +36,40 @@ JUST_NOW = timedelta(minutes=1)
 
 
 @sensitive_post_parameters()
-def sign_up(request: HttpRequest) -> HttpResponse:
+def sign_up(request: HttpRequest, token: str | None = None) -> HttpResponse:
+    """With an invitation's token, this works even where sign-up is closed."""
     heading_for = find_next_page(request)
     if request.user.is_authenticated:
         return redirect(heading_for or "home")
-    if not load_options(request).allows_sign_up:
+    if not token and not load_options(request).allows_sign_up:
         return render(request, "accounts/sign_up_closed.html", status=403)
-    form = SignUpForm(request.POST or None)
-    if form.is_valid():
-        account = form.save(commit=False)  # which is slow, so it is done before taking the lock
-        with changing():
-            if not select_accounts("username", account.username).exists():
-                account.save()
-        if account.pk:
-            login(request, account, backend="django.contrib.auth.backends.ModelBackend")
-        else:
-            form.add_error("username", "That username is taken.")
-    if form.has_error("username"):
-        _resume(
-            request, User.objects.filter(date_joined__gt=timezone.now() - JUST_NOW), "password1"
-        )
+    invitation = Invitation.objects.usable().filter(token=token).first() if token else None
+    form = SignUpForm(request.POST or None, initial={"email": invitation and invitation.email})
+    if (invitation or not token) and form.is_valid() and (account := _create(form, token)):
+        login(request, account, backend="django.contrib.auth.backends.ModelBackend")
+    elif request.method == "POST":
+        newcomers = User.objects.filter(date_joined__gt=timezone.now() - JUST_NOW)
+        _resume(request, newcomers, "password1")
     if request.user.is_authenticated:
         return redirect(heading_for or "welcome")
-    return render(request, "accounts/sign_up.html", {"form": form, "next": heading_for})
+    if token and not Invitation.objects.usable().filter(token=token).exists():
+        return render(request, "accounts/invitation_spent.html", status=404)
+    context = {"form": form, "next": heading_for, "is_invited": bool(token)}
+    return render(request, "accounts/sign_up.html", context)
+
+
+def _create(form: SignUpForm, token: str | None) -> User | None:
+    """Return None if another request has just taken the name or the invitation."""
+    account = form.save(commit=False)  # which is slow, so it is done before taking the lock
+    invitation = Invitation.objects.usable().filter(token=token)
+    with changing():
+        if select_accounts("username", account.username).exists():
+            form.add_error("username", NAME_IS_TAKEN)
+        elif not token or invitation.exists():
+            account.save()
+            invitation.update(account=account)
+            return account
+    return None
 
 
 def _resume(request: HttpRequest, accounts: QuerySet[User], password_field: str) -> None:
@@ -112,10 +130,8 @@ def request_reset(request: HttpRequest) -> HttpResponse:
     form = PasswordResetForm(request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/request_reset.html", {"form": form})
-    # The configured address, where there is one, so that a Host header cannot redirect the link.
-    origin = settings.SITE_URL or f"{request.scheme}://{request.get_host()}"
     for account in form.get_users(form.cleaned_data["email"]):
-        queue_mail(ResetMail.objects.create(account=account, origin=origin).pk)
+        queue_mail(Mail.objects.create(account=account, origin=find_origin(request)).pk)
     return redirect("reset_requested")
 
 

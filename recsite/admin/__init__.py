@@ -1,1 +1,1 @@
-from recsite.admin import accounts, keys, mail  # noqa: F401
+from recsite.admin import accounts, invitations, keys, mail, suggestions  # noqa: F401

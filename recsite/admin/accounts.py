@@ -4,22 +4,28 @@ from http import HTTPStatus
 from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from ratings.admin.base import (
     BulkDeletingAdmin,
     LockingAdmin,
     SingletonAdmin,
+    render_page,
 )
 from recsite.accounts.deletion import delete_accounts
+from recsite.accounts.mail import find_origin, make_reset_link
 from recsite.accounts.throttling import lift_lockout
-from recsite.models import SiteOptions
+from recsite.models import Mail, SiteOptions
+from recsite.tasks import queue_mail
 
 PRIVILEGES = ["is_staff", "is_superuser", "groups", "user_permissions"]
 
@@ -42,8 +48,9 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
         def reset(account: User) -> str:
             if not self._may_manage(request, account):
                 return ""
-            page = reverse("admin:auth_user_password_change", args=[account.pk])
-            return format_html('<a href="{}">Reset</a>', page)
+            names = ("auth_user_password_change", "auth_user_reset_link")
+            pages = (reverse(f"admin:{name}", args=[account.pk]) for name in names)
+            return format_html('<a href="{}">Reset</a> · <a href="{}">Link</a>', *pages)
 
         may_reset = self.has_change_permission(request) or self._may_reset(request)
         name, *others = self.list_display
@@ -71,6 +78,28 @@ class AccountAdmin(BulkDeletingAdmin, UserAdmin):
         privileged = rows.filter(Q(is_staff=True) | Q(is_superuser=True))
         others = [] if is_superuser(request) or not privileged.exists() else ["staff accounts"]
         return super().list_forbidden(request, rows, counts) + others
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.offer_reset_link)
+        return [path("<int:key>/link/", view, name="auth_user_reset_link"), *super().get_urls()]
+
+    def offer_reset_link(self, request: HttpRequest, key: int) -> HttpResponse:
+        if not (self._may_reset(request) or self.has_change_permission(request)):
+            raise PermissionDenied
+        account, link = get_object_or_404(User, pk=key), ""
+        if not self._may_manage(request, account):
+            raise PermissionDenied
+        may_mail = settings.MAILERS and account.email
+        if "send" in request.POST and may_mail:
+            queue_mail(Mail.objects.create(account=account, origin=find_origin(request)).pk)
+            self.log_change(request, account, "Sent a link to reset the password.")
+            self.message_user(request, "The e-mail is queued.")
+            return redirect("admin:recsite_mail_changelist")
+        if "show" in request.POST:
+            link = make_reset_link(find_origin(request), account)
+            self.log_change(request, account, "Made a link to reset the password.")
+        context = {"account": account, "link": link, "may_mail": may_mail}
+        return render_page(self, request, "admin/reset_link.html", "A reset link", **context)
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
         response = super().user_change_password(request, id, form_url)

@@ -1,12 +1,13 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.response import Response
 
 from ratings.errors import InputError
 from ratings.models import Category, Item, Membership
+from ratings.models.catalogue import ItemQuerySet
+from ratings.search import filter_matches
 from ratings.writing.catalogue import (
     delete_items,
     find_validators,
@@ -88,7 +89,7 @@ class ItemView(ApiView):
     personal_methods = ("GET",)
 
     @property
-    def items(self) -> QuerySet[Item]:
+    def items(self) -> ItemQuerySet:
         return self.known_items.prefetch_related("categories", "aliases")
 
     def show(self, external_id: str) -> Any:
@@ -98,7 +99,7 @@ class ItemView(ApiView):
 class Items(ItemView):
     @endpoint("list_items", {200: ItemSerializer(many=True)}, ItemQuery)
     def get(self, query: dict[str, Any]) -> Response:
-        items = self.items & Item.objects.search(query.get("search", ""))
+        items = filter_matches(self.items, query.get("search", ""))
         if category_ids := find_category_ids(query.get("category", [])):
             members = Membership.objects.filter(category__in=category_ids)
             items = items.filter(pk__in=members.values("item"))

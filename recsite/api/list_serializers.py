@@ -5,7 +5,8 @@ from typing import Any
 from rest_framework import serializers
 
 from recommender.engine.ranking.reasons import LINKS
-from recommender.engine.ranking.sources import SOURCES
+from recommender.engine.ranking.sources import GROUP_SOURCE, SOURCES
+from recommender.serving.lists import MAX_GROUP
 from recommender.serving.rules import MAX_LIMIT
 from recsite.api.base import MAX_OFFSET
 from recsite.api.fields import (
@@ -69,6 +70,15 @@ class ListQuery(Rules):
     offset = serializers.IntegerField(min_value=0, max_value=MAX_OFFSET, required=False)
 
 
+class RecommendQuery(ListQuery):
+    user = serializers.ListField(  # type: ignore[assignment]
+        child=QueryIdField(),
+        required=False,
+        max_length=MAX_GROUP,
+        help_text="Several get one list that suits them all, of what none has rated or dismissed.",
+    )
+
+
 class TogetherQuery(ListQuery):
     item = serializers.ListField(child=QueryIdField(), max_length=MAX_ORDERED)
 
@@ -124,7 +134,7 @@ class ReasonSerializer(serializers.Serializer):
 class ResultSerializer(PredictionSerializer):
     title = serializers.CharField()
     score = serializers.FloatField(help_text="Ranks this list; it is not a probability.")
-    source = serializers.ChoiceField(list(SOURCES))  # type: ignore[assignment]
+    source = serializers.ChoiceField([*SOURCES, GROUP_SOURCE])  # type: ignore[assignment]
     because = ReasonSerializer(many=True)
     details = ItemSerializer(required=False, help_text="With expand=item.")
 

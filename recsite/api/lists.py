@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.exceptions import APIException, NotFound
+from rest_framework.exceptions import APIException, NotFound, PermissionDenied
 from rest_framework.response import Response
 
 from placements.models import Kind, Placement
@@ -26,6 +26,7 @@ from recsite.api.list_serializers import (
     PredictionQuery,
     PredictionsSerializer,
     RankedSerializer,
+    RecommendQuery,
     SimilarQuery,
     TogetherQuery,
 )
@@ -50,13 +51,9 @@ class ListView(ApiView):
             if showing:
                 showing.record_nothing(person)
             raise
-        results = list(map(_describe_result, answer.results))
+        body = _describe_list(answer, options)
         if self.public_key and user and kind == Kind.RECOMMENDATIONS:
-            results = list(map(public.hide_history, results))
-        body: dict[str, Any] = {
-            "model": answer.model,
-            "results": _expand(results) if "expand" in options else results,
-        }
+            body["results"] = list(map(public.hide_history, body["results"]))
         if showing and self.request.method != "HEAD":
             body["list"] = showing.record(person, answer.results, options.get("offset", 0))
         return Response(body)
@@ -89,10 +86,19 @@ class ListView(ApiView):
 class Recommendations(ListView):
     reading_methods = ("POST",)
 
-    @endpoint("recommend", {200: RankedSerializer}, ListQuery)
+    @endpoint("recommend", {200: RankedSerializer}, RecommendQuery)
     def get(self, query: dict[str, Any]) -> Response:
         """From the user's current ratings and events. An unknown user gets what is liked now."""
-        return self.answer(Kind.RECOMMENDATIONS, query)
+        users = list(dict.fromkeys(query.pop("user", [None])))
+        if len(users) == 1:
+            return self.answer(Kind.RECOMMENDATIONS, query | {"user": users[0]})
+        if not self.is_trusted:
+            raise PermissionDenied("A list for several users needs a secret API key.")
+        if "placement" in query:
+            raise serializers.ValidationError({"placement": "A placement is for one user."})
+        query["exclude"] = [*query.get("exclude", []), *query.get("item", [])]
+        answer = lists.recommend_to_group(list(map(Person.find, users)), build_query(query))
+        return Response(_describe_list(answer, query))
 
     @endpoint("recommend_for_basket", {200: RankedSerializer}, ListQuery, Basket)
     def post(self, query: dict[str, Any]) -> Response:
@@ -163,6 +169,11 @@ def _find_placement(name: str) -> Placement:
     if not (placement := find_placements([name]).get(name)):
         raise serializers.ValidationError({"placement": f"There is no placement {name!r}."})
     return placement
+
+
+def _describe_list(answer: lists.Recommendations, options: dict[str, Any]) -> dict[str, Any]:
+    results = list(map(_describe_result, answer.results))
+    return {"model": answer.model, "results": _expand(results) if "expand" in options else results}
 
 
 def _describe(item: str, prediction: Prediction | None) -> dict[str, Any]:

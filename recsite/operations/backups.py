@@ -40,7 +40,7 @@ _LEFT_OUT = (
     "ratings.revision",
     "ratings.catalogueedit",
     "recsite.formpost",
-    "recsite.resetmail",
+    "recsite.mail",
 )
 _PARTLY_KEPT = {"recommender.publication": ["id", "automatic", "interval"]}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, IntegrityError)

@@ -1,22 +1,22 @@
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from ratings.models import Category, Item, Membership
-from ratings.text import fold
+from ratings.search import Found, find_items, sort_by_title
 from recommender.engine.ranking.filters import Query
-from recommender.serving.lists import Recommendation, Recommendations, list_popular, recommend
-from recommender.serving.shelves import count_offers, for_pages
+from recommender.serving.lists import list_popular, recommend
+from recommender.serving.people import Person
+from recommender.serving.shelves import for_pages, list_offered
 from recsite.pages.paging import MarkField, rewind
 from recsite.pages.viewer import Viewer, for_everyone
 
 PAGE_SIZE = 24
+SUGGESTIONS = 7
 
 
 class BrowseForm(forms.Form):
@@ -44,49 +44,46 @@ def browse(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not form.is_valid():
         return render(request, "pages/browse.html", {"form": form}, status=400)
     text, category, sort = (form.cleaned_data[name] for name in ("q", "category", "sort"))
-    items = Item.objects.visible().search(text) if text else Item.objects.visible()
-    items = items.filter(categories=category) if category else items
-    query = Query(category_ids=[category.pk] if category else [])
-    person, since = (
-        rewind(viewer, form.cleaned_data["since"]) if sort == "best" else (viewer.person, "")
-    )
-    tiers = _grade_matches(items, text) if text and sort != "title" else None
-    if sort == "best" and not text:
-        query = for_pages(query)
-        count = count_offers(person, query)
-    else:  # a search or a chart must also find what has been rated
-        query, person = replace(query, include_seen=True), replace(person, dismissed=[])
-        count = sum(map(len, tiers)) if tiers else items.count()
-    page = Paginator(range(count), PAGE_SIZE).get_page(form.cleaned_data["page"])
+    person, since = viewer.person, ""
+    if sort == "best":
+        person, since = rewind(viewer, form.cleaned_data["since"])
+    query = Query(PAGE_SIZE, category_ids=[category.pk] if category else [])
+    found = find_items(text) if text else None
+    if sort == "best" and not found:
+        query = for_pages(replace(query, excluded_ids=person.saved_ids))
+    else:
+        person, query = _show_all(person, query, found)
+    offered = list_offered(person, query)
+    page = Paginator(offered, PAGE_SIZE).get_page(form.cleaned_data["page"])
     offset = (page.number - 1) * PAGE_SIZE
     if sort == "title":
-        cards = viewer.show_items(items.order_by("search_key", "pk")[offset:][:PAGE_SIZE])
+        cards = viewer.show_keys(sort_by_title(offered)[offset:][:PAGE_SIZE])
     else:
-        rank = partial(recommend if sort == "best" else list_popular, person)
-        (cards,) = viewer.show_lists(_rank_page(rank, replace(query, offset=offset), tiers))
+        rank = recommend if sort == "best" else list_popular
+        (cards,) = viewer.show_lists(rank(person, replace(query, offset=offset)).results)
     context = {"form": form, "category": category, "cards": cards, "page": page, "since": since}
-    return render(request, "pages/browse.html", context)
+    return render(request, "pages/browse.html", context | {"text": text, "found": found})
 
 
-def _rank_page(
-    rank: Callable[[Query], Recommendations], query: Query, tiers: Sequence[Sequence[int]] | None
-) -> list[Recommendation]:
-    """Rank each tier of a search's matches by itself."""
-    results: list[Recommendation] = []
-    offset = query.offset
-    for tier in tiers or (None,):
-        wanted = PAGE_SIZE - len(results)
-        if wanted and (tier is None or offset < len(tier)):
-            results += rank(replace(query, limit=wanted, offset=offset, only_ids=tier)).results
-        offset = max(offset - len(tier or ()), 0)
-    return results
+@for_everyone
+def suggest(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """The list that drops from the search box while someone types."""
+    form, items = BrowseForm({"q": request.GET.get("q", "")}), []
+    if form.is_valid() and len(text := form.cleaned_data["q"]) > 1:
+        items = list_matches(text, SUGGESTIONS, is_typing=True)
+    return render(request, "pages/_suggestions.html", {"items": items})
 
 
-def _grade_matches(items: QuerySet[Item], text: str) -> list[list[int]]:
-    """Return three tiers of keys: titles that begin with the words, have them whole, or in part."""
-    tiers: list[list[int]] = [[], [], []]
-    phrase = f" {fold(text)} "
-    for pk, key in items.values_list("pk", "search_key"):
-        place = f" {key} ".find(phrase)
-        tiers[2 if place < 0 else min(place, 1)].append(pk)
-    return tiers
+def list_matches(text: str, count: int, is_typing: bool = False) -> list[Item]:
+    """Return the first results of a search."""
+    query = _show_all(Person(), Query(count), find_items(text, is_typing))
+    keys = [result.item.pk for result in list_popular(*query).results]
+    items = Item.objects.defer("description").in_bulk(keys)
+    return [items[key] for key in keys if key in items]
+
+
+def _show_all(person: Person, query: Query, found: Found | None) -> tuple[Person, Query]:
+    """A search or a chart also has what the person has rated or dismissed."""
+    if found:
+        query = replace(query, only_ids=found.item_ids, tiers=found.tiers)
+    return replace(person, dismissed=[]), replace(query, include_seen=True)

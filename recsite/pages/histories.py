@@ -15,6 +15,7 @@ from ratings.exporting.tables import offer_csv
 from ratings.importing.histories.settling import add_item_for, settle_row
 from ratings.importing.histories.titles import find_main_title
 from ratings.models import Item, Upload, UploadRow
+from ratings.search import filter_matches
 from ratings.tasks import request_import
 from ratings.writing.transactions import changing
 from recsite.pages.context import load_options
@@ -53,7 +54,11 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return redirect("history", upload.pk)
         except InputError as error:
             form.add_error("file", str(error))
-    context = {"form": form, "uploads": uploads.defer("rejections")[:LISTED_UPLOADS]}
+    context: dict[str, object] = {
+        "form": form,
+        "uploads": uploads.defer("rejections")[:LISTED_UPLOADS],
+    }
+    context["is_first"] = not Item.objects.visible().exists()
     return render(request, "pages/upload_history.html", context)
 
 
@@ -96,7 +101,7 @@ def choose_item(request: HttpRequest, viewer: Viewer, upload_id: int, line: int)
         return redirect(back)
     row = get_object_or_404(own, upload=upload_id, line=line)
     text = request.GET.get("q", find_main_title(row.title))[:200]
-    found = Item.objects.visible().search(text).order_by(Length("title"), "pk")
+    found = filter_matches(Item.objects.visible(), text).order_by(Length("title"), "pk")
     shown = found[:SEARCH_RESULTS] if text.strip() else []
     context = {"row": row, "text": text, "found": shown, "place": place, "back": back}
     return render(request, "pages/choose_item.html", context)

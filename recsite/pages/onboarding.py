@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from ratings.models import Category, Item
 from recommender.engine.ranking.filters import Query
-from recommender.serving.shelves import choose_starters
+from recommender.serving.shelves import choose_starters, likes_anything
 from recsite.pages.paging import MarkField, rewind
 from recsite.pages.viewer import Viewer, for_members, is_htmx
 
@@ -33,6 +33,7 @@ def pick_categories(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rated = len(viewer.person.ratings)
     context: dict[str, object] = {"rated": rated, "goal": GOAL, "missing": max(GOAL - rated, 0)}
+    context["lacks_likes"] = rated and not likes_anything(viewer.person)
     if is_htmx(request):
         return render(request, "pages/_progress.html", context)
     form = StartersForm(request.GET)
@@ -43,7 +44,7 @@ def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     person, context["since"] = rewind(viewer, form.cleaned_data["since"])
     keys = choose_starters(person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
     if not keys and not request.GET:
-        return redirect("home")
+        return redirect("home" if Item.objects.visible().exists() else "upload_history")
     items = Item.objects.in_bulk(keys)
     context["cards"] = [viewer.make_card(items[key]) for key in keys if key in items]
     context["next_page"] = page + 1 if len(keys) == STARTERS else None

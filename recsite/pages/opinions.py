@@ -1,4 +1,4 @@
-"""Rating and dismissing. With htmx the control updates in place; without, the page reloads."""
+"""Rate, save and dismiss. With htmx the control updates in place; without, the page reloads."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ from recsite.pages.viewer import Viewer, for_members, is_htmx
 @changing()
 @for_members
 def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResponse:
-    """Store the posted `opinion`: a value on the scale, or "clear", "dismiss" or "restore".
+    """Store the posted `opinion`: a value, "clear", "dismiss", "restore", "save" or "unsave".
 
     A message's extra tags are the address and the `opinion` that its Undo button posts.
     """
@@ -55,6 +55,12 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
         messages.success(
             request, f"You won’t be offered {item} again.", f"{request.get_full_path()} restore"
         )
+    elif opinion == "save":
+        opinions.save_for_later(rater=rater, item=item)
+        messages.success(request, f"Saved {item} for later.", f"{request.get_full_path()} unsave")
+    elif opinion == "unsave":
+        opinions.unsave(rater=rater, item=item)
+        messages.success(request, f"{item} is no longer saved.", f"{request.get_full_path()} save")
     elif opinion == "restore":
         opinions.undismiss(rater.dismissals.filter(item=item))
         messages.success(request, f"{item} can be recommended again.")

@@ -1,7 +1,7 @@
 """The site's own shelves, which staff steer as placements."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +29,11 @@ class ShelfFiller:
         self._viewer = viewer
         self._placements = find_placements(list(SHELVES))
         self._shelves: list[Shelf] = []
+        self._left_out: list[int] = []
+
+    def leave_out(self, item_ids: Iterable[int]) -> None:
+        """Keep these off the shelves that are filled from now on."""
+        self._left_out += item_ids
 
     def fill(
         self,
@@ -55,6 +60,7 @@ class ShelfFiller:
         elif rater:
             showing.record_nothing(person)
         self._shelves.append(Shelf(results, list_id))
+        self.leave_out(result.item.pk for result in results)
 
     def show(self) -> list[list[Card]]:
         shelves = self._viewer.show_lists(*(shelf.results for shelf in self._shelves))
@@ -65,8 +71,7 @@ class ShelfFiller:
 
     def _build_query(self, showing: Showing, length: int) -> Query:
         query = for_pages(build_query({"limit": length} | showing.options))
-        shown = [result.item.pk for shelf in self._shelves for result in shelf.results]
-        return replace(query, excluded_ids=[*query.excluded_ids, *shown])
+        return replace(query, excluded_ids=[*query.excluded_ids, *self._left_out])
 
     def _rank_category(self, showing: Showing, query: Query, key: int) -> list[Recommendation]:
         if query.category_ids and key not in query.category_ids:

@@ -11,11 +11,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRedirect
 
-from ratings.models import Item, Rater, Scale
+from ratings.models import EventType, Item, Rater, Scale
 from recommender.engine.data.history import Kind
 from recommender.engine.ranking.sources import SOURCES
 from recommender.serving.lists import Reason, Recommendation
-from recommender.serving.people import Person
+from recommender.serving.people import MAX_EVENTS, Person
 from recommender.serving.predictions import Prediction, predict
 from recommender.serving.shelves import find_unpopular
 from recsite.pages.context import load_options
@@ -46,6 +46,7 @@ class Card:
     is_rated: bool  # with no value, it was a purchase
     value: float | None
     is_dismissed: bool
+    is_saved: bool
     prediction: Prediction | None = None
     because: Sequence[Reason] = ()
     source: str = ""  # a key of SOURCES, or "" if there is no reason to give
@@ -102,9 +103,22 @@ class Viewer:
     def _values(self) -> dict[int, float | None]:
         return {item_id: value for item_id, value, _ in self.person.ratings}
 
+    @cached_property
+    def saved_ids(self) -> set[int]:
+        """The keys of all that they have saved, of which `person` has only the newest."""
+        if len(newest := self.person.saved_ids) < MAX_EVENTS[EventType.SAVE]:
+            return set(newest)
+        return set(self.own_rater.events.filter(type=EventType.SAVE).values_list("item", flat=True))
+
     def make_card(self, item: Item, **more: Any) -> Card:
         is_rated, is_dismissed = item.pk in self._values, item.pk in self.person.dismissed
-        return Card(item, self.scale, is_rated, self._values.get(item.pk), is_dismissed, **more)
+        value, is_saved = self._values.get(item.pk), item.pk in self.saved_ids
+        return Card(item, self.scale, is_rated, value, is_dismissed, is_saved, **more)
+
+    def show_keys(self, item_ids: Iterable[int]) -> list[Card]:
+        keys = list(item_ids)
+        items = Item.objects.defer("description").in_bulk(keys)
+        return self.show_items(items[key] for key in keys if key in items)
 
     def show_items(self, items: Iterable[Item]) -> list[Card]:
         items = list(items)

@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from django.utils import timezone
 
-from recsite.models import ResetMail
+from recsite.models import Mail
 from recsite.operations import environment
 from recsite.tasks import tend_mail
 from tests.servers import make_certificate
@@ -66,7 +66,7 @@ def ask(client, owner, django_capture_on_commit_callbacks):
 
 
 def let_time_pass():
-    ResetMail.objects.update(deadline=timezone.now())
+    Mail.objects.update(deadline=timezone.now())
     tend_mail()
 
 
@@ -99,9 +99,9 @@ def test_staff_see_why_it_failed_and_can_send_it_again(
         let_time_pass()
     assert "SMTPAuthenticationError" in admin_client.get("/admin/").text
     smtp.configure()
-    action = {"action": "send_again", "_selected_action": ResetMail.objects.get(status="failed").pk}
+    action = {"action": "send_again", "_selected_action": Mail.objects.get(status="failed").pk}
     with django_capture_on_commit_callbacks(execute=True):
-        admin_client.post("/admin/recsite/resetmail/", action)
+        admin_client.post("/admin/recsite/mail/", action)
     assert len(smtp.inbox.messages) == 1
 
 
@@ -110,4 +110,4 @@ def test_a_server_that_hangs_counts_as_a_failure(smtp, ask, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         smtp.configure(port=silent.getsockname()[1])
         ask()
-    assert "timed out" in ResetMail.objects.get(status="waiting").error
+    assert "timed out" in Mail.objects.get(status="waiting").error

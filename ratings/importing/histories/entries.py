@@ -18,6 +18,7 @@ from ratings.importing.times import TimeReader
 from ratings.models import Scale
 from ratings.writing.catalogue import check_value, find_limit
 
+RATINGS_FILE, WATCHLIST_FILE = "ratings.csv", "watchlist.csv"
 EASTMOST_ZONE = 14 * 3600  # the dates are the person's own, so today's may be ahead of UTC's
 _TEXTS = ["title", "original_title", "creator", "year", "form", "shelf", "rating", "timestamp"]
 
@@ -34,21 +35,31 @@ class Entry:
     value: float | None = None
     timestamp: float | None = None
     original_title: str = ""
+    is_saved: bool = False  # for later, so it has no rating
 
     def __str__(self) -> str:
         return f"{self.title} ({self.year})" if self.year else self.title
 
 
-def open_history(source: Source) -> Plan:
-    """Only text is taken, since the web server reads this file itself."""
+def open_history(source: Source) -> list[Plan]:
+    """Open an export's ratings and any watchlist. Only text is taken: the web server reads it."""
     assert isinstance(source.path, UploadedPath)
-    if read_signature(source) == ZIP_SIGNATURE:  # even if its end is missing
-        tables = {n: file for n, file in list_files(source.path).items() if n.endswith(".csv")}
-        if "ratings.csv" not in tables and len(tables) != 1:
-            raise InputError(
-                f"{source.name} has no ratings.csv in it. If it is a spreadsheet, save it as CSV."
-            )
-        source = replace(source, path=tables.get("ratings.csv") or tables.popitem()[1])
+    if read_signature(source) != ZIP_SIGNATURE:  # which it has even if its end is missing
+        return [_open_table(source)]
+    tables = {n: file for n, file in list_files(source.path).items() if n.endswith(".csv")}
+    wanted = [tables[name] for name in (RATINGS_FILE, WATCHLIST_FILE) if name in tables]
+    if not wanted and len(tables) != 1:
+        raise InputError(
+            f"{source.name} has no ratings.csv in it. If it is a spreadsheet, save it as CSV."
+        )
+    return [_open_table(replace(source, path=path)) for path in wanted or tables.values()]
+
+
+def is_watchlist(plan: Plan) -> bool:
+    return not plan.find("rating")
+
+
+def _open_table(source: Source) -> Plan:
     if read_signature(source) in BINARY_SIGNATURES:
         raise InputError(f"{source.name} is not text. Save it as CSV.")
     plan = plan_table(find_table(open_delimited(source), Kind.HISTORY), Kind.HISTORY)
@@ -57,11 +68,16 @@ def open_history(source: Source) -> Plan:
             f"{source.name} is not an export of ratings from IMDb, Letterboxd, Goodreads or "
             "StoryGraph."
         )
+    if is_watchlist(plan) and "watchlist" not in source.name.lower():
+        raise InputError(
+            f"{source.name} has no ratings, and only its name could show that it is a watchlist. "
+            "Upload Letterboxd's whole zip, or its ratings.csv or watchlist.csv."
+        )
     return plan
 
 
 def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
-    """Return a function that parses a row. It gives None for, say, a book not yet read."""
+    """Return a function that parses a row. It gives None for, say, a book that was abandoned."""
     readers = {meaning: plan.make_reader(meaning) for meaning in _TEXTS}
     aliases = [plan.make_use_reader(use) for use in plan.find("alias")]
     dates = [use.position for use in plan.find("timestamp")]
@@ -74,7 +90,9 @@ def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
         cells = {meaning: read(row).strip().replace("\0", "") for meaning, read in readers.items()}
         value = read_number(cells["rating"], "rating") or None  # no service has a rating of 0
         shelf = simplify(cells["shelf"])
-        if shelf == "toread" or not (value or shelf == "read"):  # read counts as a purchase would
+        if is_saved := shelf == "toread" or is_watchlist(plan):
+            value = None
+        elif not (value or shelf == "read"):  # read counts as a purchase would
             return None
         if value and 0 < value < scale.minimum:  # StoryGraph has quarters below its one star
             value = scale.minimum
@@ -87,6 +105,7 @@ def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
             None if value is None else scale.validate(value),
             read_time(cells["timestamp"]),
             cells["original_title"][: find_limit("title")],
+            is_saved,
         )
 
     return parse

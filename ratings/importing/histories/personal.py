@@ -2,31 +2,50 @@
 
 import csv
 import io
+import zipfile
 from dataclasses import replace
 from itertools import batched
 
 from ratings.errors import InputError
 from ratings.importing.formats.sources import Source
-from ratings.importing.histories.entries import Entry, make_entry_parser, open_history
+from ratings.importing.histories.entries import (
+    RATINGS_FILE,
+    WATCHLIST_FILE,
+    Entry,
+    is_watchlist,
+    make_entry_parser,
+    open_history,
+)
 from ratings.importing.histories.matching import Match, Matcher
 from ratings.importing.histories.settling import describe_work
 from ratings.importing.pipeline import store_rating_rows, write_in_turns
 from ratings.importing.planning.endings import check_ending
+from ratings.importing.planning.plans import Plan
 from ratings.importing.report import Report
-from ratings.models import Item, Rater, Scale, Upload, UploadRow
+from ratings.models import EventType, Item, Rater, Scale, Upload, UploadRow
+from ratings.models.uploads import LINES_APART
 from ratings.writing.catalogue import ItemRecord
+from ratings.writing.events import EventRow
 
 ROWS_AT_A_TIME = 150  # each may name several items
+SAVED = "saved for later"
 MAX_ROWS = 50_000
 MAX_LINES = 1_000_000  # reviews have line breaks
 
 
 def strip_history(source: Source) -> bytes:
-    """Return an export as CSV in which only the columns that are imported have their text.
+    """Return a zip of the export in which only the columns that are imported have their text.
 
     The others hold reviews and private notes. Each row stays on its line.
     """
-    plan = open_history(replace(source, on_progress=_check_lines))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for plan in open_history(replace(source, on_progress=_check_lines)):
+            archive.writestr(WATCHLIST_FILE if is_watchlist(plan) else RATINGS_FILE, _strip(plan))
+    return file.getvalue()
+
+
+def _strip(plan: Plan) -> bytes:
     table, used, text = plan.table, {use.position for use in plan.uses}, io.StringIO()
     writer = csv.writer(text)
     writer.writerow(table.header)
@@ -49,30 +68,41 @@ def strip_history(source: Source) -> bytes:
 
 def import_history(source: Source, upload: Upload, report: Report) -> None:
     """Store the rows that match an item for certain. The person can settle the others."""
-    plan, rater = open_history(source), Rater.objects.of(upload.owner)
-    scale, parse = Scale.parse(plan.layout.scale), make_entry_parser(plan)
-    report.skip_invalid = True
-    read = [(report.line, entry) for entry in report.read(plan, parse)]
+    plans, rater = open_history(source), Rater.objects.of(upload.owner)
+    scale, report.skip_invalid = Scale.parse(plans[0].layout.scale), True
+    read = [
+        (n * LINES_APART + report.line, entry)
+        for n, plan in enumerate(plans)
+        for entry in report.read(plan, make_entry_parser(plan))
+    ]
     entries = {line: entry for line, entry in read if entry}
     if not entries:
-        raise InputError(f"Nothing was stored: nothing in {source.name} is rated or read.")
-    report.notes = [f"This is {plan.layout.title}."]
+        raise InputError(f"Nothing was stored: nothing in {source.name} is rated, read or saved.")
+    report.notes = [f"This is {plans[0].layout.title}."]
     if len(read) > len(entries):
         report.notes.append(f"Left out as neither rated nor read: {len(read) - len(entries):,}.")
     matches, new_items = _match(entries, upload)
     matched = [(item, entry) for line, entry in entries.items() if (item := matches[line].item)]
     titles = {item: str(entry) for item, entry in matched}
     report.name_row = lambda row: titles[row.item]
+    rated = [(item, entry) for item, entry in matched if not entry.is_saved]
+    saves = [
+        EventRow(rater.external_id, item, EventType.SAVE, entry.timestamp)
+        for item, entry in matched
+        if entry.is_saved
+    ]
     store_rating_rows(
         lambda site: (
             (rater.external_id, item, e.value and site.convert(e.value, scale), e.timestamp)
-            for item, e in matched
+            for item, e in rated
         ),
         new_items,
         report,
         create_items=False,  # or one that staff have just deleted would come back untitled
     )
-    if matched and (lost := len(matched) - report.counts["ratings"].total):
+    store_rating_rows(lambda site: saves, [], report, create_items=False, counted_as=SAVED)
+    stored = sum(report.counts[kind].total for kind in ("ratings", SAVED) if kind in report.counts)
+    if lost := len(matched) - stored:
         report.notes.append(f"Left out as their items were deleted meanwhile: {lost:,}.")
 
     def keep(lines: tuple[int, ...]) -> None:
@@ -117,6 +147,7 @@ def _to_row(
         timestamp=entry.timestamp,
         item_id=keys.get(match.item or ""),
         candidates=[keys[id_] for id_ in match.candidates if id_ in keys],
+        is_saved=entry.is_saved,
         is_settled=match.is_settled,
     )
 

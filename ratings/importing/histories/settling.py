@@ -6,8 +6,8 @@ from ratings.models import EventType, Item, Rater, Scale, UploadRow
 from ratings.models.catalogue import UPLOAD_PREFIX
 from ratings.text import fold
 from ratings.writing.catalogue import ItemRecord, delete_items, store_items
-from ratings.writing.events import erase_events
-from ratings.writing.merging import RatingRow
+from ratings.writing.events import EventRow, erase_events
+from ratings.writing.incoming import Row
 from ratings.writing.opinions import replace_rating, store_ratings
 from ratings.writing.transactions import changing
 
@@ -47,17 +47,21 @@ def describe_work(title: str, year: int | None, creator: str, aliases: list[str]
 
 def _take_back(row: UploadRow, rater: Rater, item: Item) -> None:
     """Remove what the row stored, unless the person has rated the item again since."""
-    _, _, value, timestamp = _to_rating(row, rater, item)
+    value, timestamp = _convert(row), row.timestamp
     if value is None:
-        erase_events(
-            rater.events.filter(item=item, type=EventType.PURCHASE, order="", timestamp=timestamp)
-        )
+        type_ = EventType.SAVE if row.is_saved else EventType.PURCHASE
+        erase_events(rater.events.filter(item=item, type=type_, order="", timestamp=timestamp))
     elif rater.ratings.filter(item=item, value=value, timestamp=timestamp).exists():
         replace_rating(rater=rater, item=item)
     store_ratings([_to_rating(other, rater, item) for other in row.upload.rows.filter(item=item)])
     delete_items(Item.objects.added_by_uploads().filter(pk=item.pk, ratings=None, events=None))
 
 
-def _to_rating(row: UploadRow, rater: Rater, item: Item) -> RatingRow:
-    value = row.value and Scale.load().convert(row.value, Scale.parse(row.scale))
-    return rater.external_id, item.external_id, value, row.timestamp
+def _to_rating(row: UploadRow, rater: Rater, item: Item) -> Row:
+    if row.is_saved:
+        return EventRow(rater.external_id, item.external_id, EventType.SAVE, row.timestamp)
+    return rater.external_id, item.external_id, _convert(row), row.timestamp
+
+
+def _convert(row: UploadRow) -> float | None:
+    return row.value and Scale.load().convert(row.value, Scale.parse(row.scale))

@@ -31,6 +31,7 @@ class Query:
     excluded_category_ids: Collection[int] = ()
     promoted: Mapping[int, int] = field(default_factory=dict)  # a category's places in each ten
     demoted_ids: Sequence[int] = ()  # these come after all others
+    tiers: Sequence[Sequence[int]] = ()  # of a search: each one's items come before the next's
     only_bought: bool = False  # which needs `include_seen`
 
     @property

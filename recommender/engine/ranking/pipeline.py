@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -51,37 +52,13 @@ def rank(
     if not histories:
         return []
     scored_from = scored_from or histories
-    if not model.trusted:
-        model = replace(model, scorer=None, stars=None, similarity=Similarity())
-    caps = [Cap(catalogue.look_up_facet(name), most) for name, most in query.max_per.items()]
-    limits_variants = (
-        query.single_variants and "group" not in query.max_per and catalogue.series.variants
-    )
-    if limits_variants:
-        caps.append(Cap(catalogue.series.variants, 1))
-    promotions = [Promotion(catalogue.find_members([id_]), n) for id_, n in query.promoted.items()]
+    model, order = _keep_trusted(model), _prepare_order(catalogue, query)
 
     def rank_batch(people: slice) -> list[Ranking]:
-        eligible = find_eligible(catalogue, histories[people], query)
-        if query.next_volumes:
-            for row, own, other in zip(
-                eligible, histories[people], scored_from[people], strict=True
-            ):
-                drop_later_volumes(catalogue, row, np.append(own.items, other.items))
-        scores = Scores.compute(model, catalogue, scored_from[people], query.include_seen)
-        totals, answered = scores.totals, None
-        if isinstance(model.scorer, DiscreteScorer):
-            totals, answered = put_posteriors_first(
-                model.scorer, scored_from[people], totals, eligible, query.end
-            )
-        demoted = catalogue.index.locate(query.demoted_ids)
-        totals[:, demoted[demoted >= 0]] -= DEMOTION
-        if limits_variants:
-            for row, own, other in zip(totals, histories[people], scored_from[people], strict=True):
-                row[list_other_variants(catalogue, own, other)] -= DEMOTION
-        items, lengths = order_items(
-            totals, eligible, query.end, caps, query.spread_over, promotions
+        scores, totals, eligible, answered = _score(
+            model, catalogue, histories[people], scored_from[people], query
         )
+        items, lengths = order(totals, eligible)
         sources = name_sources(model, catalogue, scores, items)
         if answered is not None:
             is_general = np.isin(sources, ["trending", "creator", "subject", "category", "popular"])
@@ -94,6 +71,87 @@ def rank(
         ]
 
     return list(chain.from_iterable(map_batches(rank_batch, len(histories), catalogue)))
+
+
+def rank_for_group(
+    model: Model, catalogue: Catalogue, histories: Sequence[History], query: Query
+) -> tuple[Array, Array]:
+    """Return the items that all these people may be offered, and their scores, the best first.
+
+    A score is the harmonic mean of each person's chance of choosing the item, so it is close to
+    that of whoever would be least pleased.
+    """
+    model = _keep_trusted(model)
+
+    def score_batch(people: slice) -> tuple[Array, Array]:
+        _, totals, eligible, _ = _score(
+            model, catalogue, histories[people], histories[people], query
+        )
+        weights = np.exp(totals - totals.max(axis=1, keepdims=True, initial=-np.inf), dtype=float)
+        sums = (weights * eligible).sum(axis=1, keepdims=True)
+        return (sums / weights.clip(1e-200)).sum(axis=0), eligible.all(axis=0)
+
+    inverses, eligible = zip(*map_batches(score_batch, len(histories), catalogue), strict=True)
+    totals = -np.log(np.sum(inverses, axis=0).clip(1e-200))
+    items, (length,) = _prepare_order(catalogue, query)(
+        totals[None], np.all(eligible, axis=0)[None]
+    )
+    logs = totals[items[0, :length]]
+    return items[0, query.offset : length], np.exp(logs - logs[:1])[query.offset :]
+
+
+def _keep_trusted(model: Model) -> Model:
+    if model.trusted:
+        return model
+    return replace(model, scorer=None, stars=None, similarity=Similarity())
+
+
+def _limits_variants(catalogue: Catalogue, query: Query) -> bool:
+    is_wanted = query.single_variants and "group" not in query.max_per
+    return is_wanted and bool(catalogue.series.variants)
+
+
+def _prepare_order(
+    catalogue: Catalogue, query: Query
+) -> Callable[[Array, Array], tuple[Array, Array]]:
+    """Return `order_items` with the query's caps and promotions filled in."""
+    caps = [Cap(catalogue.look_up_facet(name), most) for name, most in query.max_per.items()]
+    if _limits_variants(catalogue, query):
+        caps.append(Cap(catalogue.series.variants, 1))
+    promotions = [Promotion(catalogue.find_members([id_]), n) for id_, n in query.promoted.items()]
+    return partial(
+        order_items, count=query.end, caps=caps, run=query.spread_over, promotions=promotions
+    )
+
+
+def _score(
+    model: Model,
+    catalogue: Catalogue,
+    histories: Sequence[History],
+    scored_from: Sequence[History],
+    query: Query,
+) -> tuple[Scores, Array, Array, Array | None]:
+    """Return the scores, and three (people, items) arrays.
+
+    Those are the totals after demotions, what is eligible, and what a discrete network ranked.
+    """
+    eligible = find_eligible(catalogue, histories, query)
+    if query.next_volumes:
+        for row, own, other in zip(eligible, histories, scored_from, strict=True):
+            drop_later_volumes(catalogue, row, np.append(own.items, other.items))
+    scores = Scores.compute(model, catalogue, scored_from, query.include_seen)
+    totals, answered = scores.totals, None
+    if isinstance(model.scorer, DiscreteScorer):
+        totals, answered = put_posteriors_first(
+            model.scorer, scored_from, totals, eligible, query.end
+        )
+    for steps, item_ids in [(1, query.demoted_ids), *enumerate(query.tiers)]:
+        demoted = catalogue.index.locate(item_ids)
+        totals[:, demoted[demoted >= 0]] -= steps * DEMOTION
+    if _limits_variants(catalogue, query):
+        for row, own, other in zip(totals, histories, scored_from, strict=True):
+            row[list_other_variants(catalogue, own, other)] -= DEMOTION
+    return scores, totals, eligible, answered
 
 
 def map_batches[T](

@@ -25,6 +25,7 @@ SOURCES = {
     "category": "In a category you like",
     "popular": "Popular with everyone",
 }
+GROUP_SOURCE = "group"  # of every place in a list for several people, which tells nothing of any
 EXPLAINED = ("series", "creator", "subject", "network")  # which name items of the history
 OFTEN = 3  # purchases
 NOTICEABLE = 0.1  # a term of less than this raises an item's chance by under a tenth

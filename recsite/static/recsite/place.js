@@ -30,7 +30,7 @@ function isOnScreen(element) {
 document.addEventListener("htmx:beforeSwap", () => {
   const focused = document.activeElement;
   const focus = focused.closest(".toast") ? { spot: lastOpinion.spot } : describe(focused);
-  const anchor = [byId(lastOpinion.spot), ...document.querySelectorAll(".spot")].find((one) => one && isOnScreen(one));
+  const anchor = [byId(focus.spot), byId(lastOpinion.spot), ...document.querySelectorAll(".spot")].find((one) => one && isOnScreen(one));
   const top = anchor?.getBoundingClientRect().top;
   const shelves = [...document.querySelectorAll(".shelf")].map(({ id, scrollLeft }) => [id, scrollLeft]);
 

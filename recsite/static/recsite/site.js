@@ -16,9 +16,22 @@ document.addEventListener("keydown", ({ key, target }) => {
   next.focus();
 });
 
+// The arrow keys lead from the search box through its suggestions, and Escape closes them.
+document.addEventListener("keydown", (event) => {
+  const stops = [...(event.target.closest(".search")?.querySelectorAll("input, a") ?? [])];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (stops.length < 2 || (!step && event.key !== "Escape")) return;
+  event.preventDefault();
+  stops.at(step ? (stops.indexOf(event.target) + step) % stops.length : 0).focus();
+  if (!step) document.getElementById("suggestions").replaceChildren();
+});
+
+// Safari does not focus a link that is clicked, so the suggestions would close under the pointer.
+document.addEventListener("mousedown", (event) => event.target.closest("#suggestions") && event.preventDefault());
+
 // The second half of a double click could land on whatever has taken the card's place.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".opinion")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest(".opinion, [form]")) event.preventDefault();
 });
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
@@ -55,6 +68,8 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
     document.getElementById("messages").replaceChildren(toast);
   });
 }
+
+document.addEventListener("focusin", ({ target }) => target.matches("[data-select]") && target.select());
 
 // A broken image leaves the generated tile beneath it.
 document.addEventListener("error", ({ target }) => target.matches?.(".tile img") && target.remove(), true);

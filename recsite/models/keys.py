@@ -5,12 +5,8 @@ import secrets
 import time
 from typing import Self
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
-
-from ratings.jobs.models import Job, JobQuerySet
-from ratings.models import Singleton
 
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
 _SIGNATURE = re.compile(r"(?P<expires>[0-9]{1,12})\.(?P<digest>[0-9a-f]{64})")
@@ -86,58 +82,3 @@ class ApiKey(models.Model):
         self.prefix, self.digest = self.secret[:8], _digest(self.secret)
         self.save()
         return self.secret
-
-
-class SiteOptions(Singleton):
-    name = models.CharField(max_length=40, default="Recsite")
-    private = models.BooleanField(
-        default=False, help_text="Visitors must sign in to see anything, and cannot sign up."
-    )
-    open_sign_up = models.BooleanField(
-        "anyone may sign up",
-        default=True,
-        help_text="Unless the site is private. Otherwise staff make accounts under Users.",
-    )
-    uploads_add_items = models.BooleanField(
-        default=False,
-        help_text="Rows of a person's uploaded history that match nothing become new items.",
-    )
-
-    class Meta:
-        verbose_name = verbose_name_plural = "site options"
-        permissions = [("reset_password", "Can reset members’ passwords")]
-
-    def __str__(self) -> str:
-        return "Site options"
-
-    @property
-    def allows_sign_up(self) -> bool:
-        return self.open_sign_up and not self.private
-
-
-class ResetMail(Job):
-    """A link to reset a password, which a worker makes and sends."""
-
-    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    origin = models.CharField(max_length=300, editable=False)  # of the link
-    created_at = models.DateTimeField("asked for", auto_now_add=True)
-
-    objects = JobQuerySet.as_manager()
-
-    class Meta:
-        verbose_name = "password e-mail"
-        default_permissions = ()  # those for resetting a password cover it
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return f"Password e-mail {self.pk}"
-
-
-class FormPost(models.Model):
-    """A recent use of a throttled form."""
-
-    key = models.CharField(max_length=100, db_index=True)
-    at = models.DateTimeField(auto_now_add=True, db_index=True)
-
-    def __str__(self) -> str:
-        return self.key

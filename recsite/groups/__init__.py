@@ -1,0 +1,1 @@
+"""Members who choose their next item together."""
