@@ -10,7 +10,7 @@ from recsite.groups.choosing import delete_empty_groups
 
 @changing()
 def delete_accounts(accounts: QuerySet[User]) -> None:
-    """Erase the accounts, and the failed sign-ins that name them, and groups that they leave empty."""
+    """Erase the accounts, and failed sign-ins in their names, and groups left empty."""
     attempts = AccessAttempt.objects.annotate(typed=Lower("username"))
     for name in ("username", "email"):
         attempts.filter(typed__in=accounts.values_list(Lower(name))).delete()

@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from placements.models import TOP_PICKS, Placement
 from ratings.models import Event, Item, Rater
 from ratings.writing.catalogue import store_items
 from ratings.writing.events import EventRow
@@ -161,6 +162,7 @@ def test_the_home_page_has_a_shelf_for_what_is_trending(fan, client):
     store_items([{"external_id": "hit"}])
     store_ratings((f"member{n}", "hit", 5, 1.7e9 + n) for n in range(40))
     train()
+    Placement.objects.filter(name=TOP_PICKS).update(rules="category=horror")
     assert listed(client, "/", "trending") == ["hit"]
 
 

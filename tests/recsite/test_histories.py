@@ -9,7 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ratings.importing import uploads
-from ratings.models import Item, Rater, Rating, Upload
+from ratings.models import Event, Item, Rater, Rating, Upload
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import rate
 from recsite.models import SiteOptions
@@ -110,6 +110,43 @@ def test_imdb_never_matches_the_sites_own_id_or_a_namesake(bring):
 def letterboxd_page(bring):
     store_items(CATALOGUE)
     return bring(zipped("letterboxd-me/ratings.csv", LETTERBOXD), "export.zip")
+
+
+WATCHLIST = "Date,Name,Year,Letterboxd URI\n2021-01-02,The Matrix,1999,https://boxd.it/m\n"
+
+
+def saved():
+    return list(Event.objects.filter(type="save").values_list("item__external_id", flat=True))
+
+
+@pytest.mark.parametrize("rated", [0, 2])
+@pytest.mark.parametrize("wanted", [0, 1])
+def test_letterboxds_watchlist_is_saved_beside_its_ratings(bring, owner, rated, wanted):
+    store_items(CATALOGUE)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("ratings.csv", "".join(LETTERBOXD.splitlines(True)[: rated + 1]))
+        archive.writestr("watchlist.csv", "".join(WATCHLIST.splitlines(True)[: wanted + 1]))
+        archive.writestr("watched.csv", WATCHLIST)
+    bring(file.getvalue(), "export.zip")
+    assert (len(values(owner)), saved()) == (rated, ["matrix"] * wanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "items"), [("Watchlist (1).csv", ["matrix"]), ("watched.csv", [])]
+)
+def test_a_lone_watchlist_is_known_by_its_name(bring, name, items):
+    store_items(CATALOGUE)
+    bring(WATCHLIST, name)
+    assert saved() == items
+
+
+def test_a_saved_row_moves_to_the_item_that_is_chosen(bring, client):
+    store_items(CATALOGUE)
+    bring(WATCHLIST, "watchlist.csv")
+    right = Item.objects.get(external_id="seven").pk
+    client.post(f"/me/import/{Upload.objects.get().pk}/2/", {"item": right})
+    assert saved() == ["seven"] and not Rating.objects.exists()
 
 
 def test_letterboxd_matches_alternative_titles(letterboxd_page, owner):
