@@ -15,12 +15,15 @@ PARTS = [
     "content",
     "together",
     "placements",
+    "groups",
     "workers",
     "scale",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("data", type=Path, help="a folder with ml-100k, ml-1m and online-retail in it")
+parser.add_argument(
+    "data", type=Path, help="a folder with ml-100k, ml-1m, goodbooks and online-retail in it"
+)
 parser.add_argument("--only", action="append", choices=PARTS)
 options = parser.parse_args()
 

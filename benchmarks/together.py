@@ -25,7 +25,12 @@ def run(folder: Path, start: float = 0.9, end: float = 1) -> None:
     later = lines[times.between(times.quantile(start), times.quantile(end))]
     with tempfile.TemporaryDirectory() as scratch:
         past.to_csv(path := Path(scratch, "orders.csv"), index=False)
-        for command in (["migrate", "-v0"], ["import_ratings", path], ["train"]):
+        for command in (
+            ["migrate", "-v0"],
+            ["flush", "--no-input"],
+            ["import_ratings", path],
+            ["train"],
+        ):
             call_command(*command)
     compare(list_orders(past), list_orders(later.dropna(subset="CustomerID")))
 

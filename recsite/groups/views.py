@@ -1,6 +1,6 @@
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import BigIntegerField, Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -29,10 +29,10 @@ class GroupForm(forms.Form):
 class ActionForm(forms.Form):
     """Each button of a group's page posts one of these, with an item's or a member's key."""
 
-    vote = forms.IntegerField(required=False)
-    unvote = forms.IntegerField(required=False)
-    choose = forms.IntegerField(required=False)
-    remove = forms.IntegerField(required=False)
+    vote = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    unvote = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    choose = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    remove = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
 
 
 @for_members

@@ -181,8 +181,8 @@ def test_a_goodreads_rating_is_dated_when_the_book_was_read(goodreads):
     assert Rating.objects.get(value=4).rated_at.isoformat() == "2019-03-04T00:00:00+00:00"
 
 
-def test_goodreads_does_not_report_an_unread_book_as_unmatched(goodreads):
-    assert list_open() == {"The Two Towers (1990)": []}
+def test_goodreads_asks_about_a_doubtful_book_to_read_too(goodreads):
+    assert list_open() == {"The Two Towers (1990)": [], "Heat": ["heat"]}
 
 
 def test_today_east_of_greenwich_is_not_the_future(bring, owner):
@@ -193,7 +193,7 @@ def test_today_east_of_greenwich_is_not_the_future(bring, owner):
 
 
 def test_an_upload_adds_no_items_by_default(bring):
-    assert "3 to settle" in bring(GOODREADS).text and not Item.objects.exists()
+    assert "4 to settle" in bring(GOODREADS).text and not Item.objects.exists()
 
 
 def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
@@ -201,7 +201,7 @@ def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):
     bring(GOODREADS)
     client.force_login(other)
     bring(GOODREADS.replace("\n1,", "\n99,").replace(", #2", ", #2; Middle Earth, #3"))
-    assert Item.objects.count() == 3 and values(owner) == values(other)
+    assert Item.objects.count() == 4 and values(owner) == values(other)
 
 
 @pytest.fixture

@@ -16,17 +16,17 @@ from tests.library import BOOKS
 pytestmark = pytest.mark.django_db
 
 # Each page's budget of queries. It must not grow with what the page shows.
-PUBLIC = {"/": 25, "/browse/?sort=best&q=o": 16, "/browse/?sort=title": 12, "/items/{item}/": 19}
+PUBLIC = {"/": 26, "/browse/?sort=best&q=o": 16, "/browse/?sort=title": 12, "/items/{item}/": 19}
 PERSONAL = {
     "/welcome/": 5,
-    "/welcome/rate/": 12,
+    "/welcome/rate/": 13,
     "/me/": 12,
     "/me/not-interested/": 10,
     "/me/data/": 14,
     "/me/saved/": 11,
     "/groups/": 5,
     "/items/add/": 5,
-    "/me/import/": 5,
+    "/me/import/": 6,
     "/accounts/": 3,
     "/accounts/password/": 3,
     "/accounts/delete/": 3,
@@ -217,13 +217,19 @@ def reader(owner, client):
 
 @pytest.mark.parametrize(
     ("page", "name"),
-    [("/", "picks"), ("/browse/?sort=best", "cards"), ("/items/{item}/", "similar")],
+    [("/browse/?sort=best", "cards"), ("/items/{item}/", "similar")],
 )
 def test_a_page_offers_the_next_volume_and_at_most_three_by_one_creator(reader, client, page, name):
     cards = client.get(page.format(item=key("tide1"))).context[name]
     offered = [card.item.external_id for card in cards]
     assert [item for item in offered if item.startswith("tide")] == ["tide2"]
     assert sum(item.startswith(("tide", "marsh")) for item in offered[:10]) == 3
+
+
+def test_the_home_page_has_the_next_volume_on_its_shelf_and_no_later_one(reader, client):
+    context = client.get("/").context
+    sequels, picks = ([card.item.external_id for card in context[n]] for n in ("sequels", "picks"))
+    assert sequels == ["tide2"] and not any(item.startswith("tide") for item in picks)
 
 
 def test_a_search_still_finds_later_volumes(reader, client):

@@ -52,7 +52,8 @@ def open_history(source: Source) -> list[Plan]:
         raise InputError(
             f"{source.name} has no ratings.csv in it. If it is a spreadsheet, save it as CSV."
         )
-    return [_open_table(replace(source, path=path)) for path in wanted or tables.values()]
+    plans = [_open_table(replace(source, path=path)) for path in wanted or tables.values()]
+    return [plan for plan in plans if next(iter(plan.table), None)] or plans[:1]  # one may be empty
 
 
 def is_watchlist(plan: Plan) -> bool:
