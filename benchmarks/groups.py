@@ -12,7 +12,7 @@ from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import list_popular, recommend, recommend_to_group
 from recommender.serving.people import Person
 
-READERS, GROUPS, SIZE = 4000, 300, 4
+READERS, GROUPS, SIZE = 4000, 1000, 4
 
 
 def run(folder: Path) -> None:
@@ -32,20 +32,17 @@ def run(folder: Path) -> None:
     liked = ratings[is_held & (ratings["rating"] >= "4")]
     keys = liked["book_id"].map(dict(Item.objects.values_list("external_id", "pk")))
     likes = keys.groupby(liked["user_id"]).agg(set)
-    hits: dict[str, list[list[int]]] = {method: [] for method in METHODS}
+    hits: dict[str, list[list[list[bool]]]] = {method: [] for method in METHODS}
     for _ in range(GROUPS):
         users = rng.choice(likes.index, SIZE, replace=False)
         people = list(map(Person.find, users))
         query = Query(excluded_ids=[row[0] for person in people for row in person.ratings])
         for method, pick in METHODS.items():
-            picks = set(pick(people, query))
-            hits[method].append([len(picks & likes[user]) for user in users])
-    for method, counts in hits.items():
-        served = (np.array(counts) > 0).mean()
-        print(
-            f"{method:14} {np.mean(counts):.2f} likes each in ten; {served:.0%} have one",
-            flush=True,
-        )
+            hits[method].append([[key in likes[u] for u in users] for key in pick(people, query)])
+    for method, found in hits.items():
+        each, shared = np.sum(found, axis=1), (np.sum(found, axis=2) > 1).sum(axis=1)
+        print(f"{method:14} of ten picks, a member likes {each.mean():.2f},", end=" ")
+        print(f"the least pleased {each.min(axis=1).mean():.3f}, two or more {shared.mean():.2f}")
 
 
 def pick_together(people: list[Person], query: Query) -> list[int]:

@@ -5,7 +5,7 @@ Each process keeps the items' search keys in memory, so both databases give the 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ratings.models import Item, Revision
 from ratings.models.catalogue import MAX_SEARCH_WORDS, ItemQuerySet
 from ratings.text import fold
 
+TITLE, OPENING, WHOLE_WORDS, WORD_STARTS, INSIDE_WORDS, NO_MATCH = range(6)  # tiers
 FILLERS = {"the", "a", "an", "and"}  # which a match need not have
 SPELLINGS = 30  # of a word, that are tried
 SAMPLED_ROWS = 500  # in which spellings are counted
@@ -60,56 +61,46 @@ def filter_matches(items: ItemQuerySet, text: str) -> ItemQuerySet:
     return items.search(text)
 
 
-def sort_by_title(item_ids: Iterable[int]) -> list[int]:
-    known, wanted = _load_index(Revision.load().catalogue).item_ids, set(item_ids)
-    return [item_id for item_id in known if item_id in wanted]
+def sort_by_title(item_ids: Sequence[int]) -> list[int]:
+    known = _load_index(Revision.load().catalogue).item_ids
+    return known[np.isin(known, item_ids)].tolist()
 
 
 class Index:
     def __init__(self, rows: Sequence[tuple[int, str, str]]) -> None:
         """Each row has an item's key, title and search key."""
-        self.item_ids = [item_id for item_id, _, _ in rows]
+        self.item_ids = np.array([item_id for item_id, _, _ in rows], np.int64)
         self._titles = [title for _, title, _ in rows]
-        self._keys = [key for _, _, key in rows]
+        self._keys = [f" {key} " for _, _, key in rows]
         # Without spaces, "spiderman" is in "spider man", and "jk" in "j k rowling".
         self._text = "\n".join(self._keys).replace(" ", "")
         self._lines = self._text.split("\n")
         self._ends = np.cumsum(np.fromiter(map(len, self._lines), int) + 1)
 
     def match(self, words: list[str], is_typing: bool) -> list[list[int]]:
-        """Return five tiers of keys.
-
-        The words are the whole title; begin it; are all there; begin other words; are inside some.
-        """
+        """Return the keys in each tier, from TITLE to INSIDE_WORDS."""
         needed, end = _drop_fillers(words), "" if is_typing else r"\b"
-        starts = list(map(_to_word_start, needed))
-        has_starts = _compile_all(starts)
-        has_words = _compile_all([*(rf"{start}\b" for start in starts[:-1]), starts[-1] + end])
+        rows = self._find_rows(*([word] for word in needed))
+        keys = [self._keys[row] for row in rows]
+        grades = [_grade(word, keys, is_typing and word == needed[-1]) for word in needed]
+        tiers = np.max(grades, axis=0)
         opening = r"(?: (?:the|an?|and)\b)* ?".join(" ?".join(word) for word in needed)
-        opens = re.compile(rf"(?:(?:the|an?) )?{opening}{end}")
+        opens = re.compile(rf" (?:(?:the|an?) )?{opening}{end}").match
         title = _squeeze(" ".join(words))
-        tiers: list[list[int]] = [[], [], [], [], []]
-        for row in self._find_rows(needed):
-            key = self._keys[row]
-            if opens.match(key):
-                tier = int(is_typing or self._squeeze_title(row) != title)
-            elif has_starts.match(key):
-                tier = 2 if has_words.match(key) else 3
-            elif all(word in key for word in needed):
-                tier = 4
-            else:
-                continue
-            tiers[tier].append(self.item_ids[row])
-        return tiers
+        for n in np.flatnonzero(tiers == WHOLE_WORDS).tolist():
+            if opens(keys[n]):
+                tiers[n] = TITLE if not is_typing and self._has_title(rows[n], title) else OPENING
+        item_ids = self.item_ids[rows]
+        return [item_ids[tiers == tier].tolist() for tier in range(NO_MATCH)]
 
     def correct(self, words: list[str]) -> list[str]:
         """Return the spelling with the fewest edits that some item has, or [] if there is none."""
         needed = _drop_fillers(words)
         spellings = {word: self._list_spellings(word) for word in needed}
-        rows = set.intersection(*map(self._find_any, spellings.values()))
+        rows = self._find_rows(*spellings.values())
         phrases: Counter[tuple[str, ...]] = Counter()
         starts = {s: re.compile(_to_word_start(s)) for near in spellings.values() for s in near}
-        for row in sorted(rows)[:: len(rows) // SAMPLED_ROWS + 1]:
+        for row in rows[:: len(rows) // SAMPLED_ROWS + 1]:
             key = self._keys[row]
             phrase = [next((s for s in spellings[w] if starts[s].search(key)), "") for w in needed]
             phrases[tuple(phrase)] += all(phrase)
@@ -134,20 +125,21 @@ class Index:
         )
         return [word, *(spelling for spelling, *_ in near)]
 
-    def _find_any(self, words: list[str]) -> set[int]:
-        return {row for word in words for row in self._find_rows([word])}
-
-    def _find_rows(self, words: list[str]) -> list[int]:
-        """Return the rows that hold all these words' letters, whatever the spaces."""
-        longest, *others = sorted(words, key=len, reverse=True)
-        places = [match.start() for match in re.finditer(f"{longest}.*", self._text)]
+    def _find_rows(self, *words: list[str]) -> list[int]:
+        """Return the rows that hold, whatever the spaces, a spelling of each of these words."""
+        longest, *others = sorted(words, key=lambda spellings: -len(spellings[0]))
+        places = [match.start() for match in re.finditer(f"(?:{'|'.join(longest)}).*", self._text)]
         rows: list[int] = self._ends.searchsorted(places, "right").tolist()
-        for word in others:
-            rows = [row for row in rows if word in self._lines[row]]
+        for spellings in others:
+            holds = re.compile("|".join(spellings)).search
+            rows = [row for row in rows if holds(self._lines[row])]
         return rows
 
-    def _squeeze_title(self, row: int) -> str:
-        return _squeeze(fold(_BRACKETS.sub("", self._titles[row])))
+    def _has_title(self, row: int, squeezed: str) -> bool:
+        title = self._titles[row]
+        if len(title.partition("(")[0]) > 2 * len(squeezed) + 8:  # which saves folding most
+            return False
+        return _squeeze(fold(_BRACKETS.sub("", title))) == squeezed
 
 
 @lru_cache(maxsize=1)
@@ -163,16 +155,27 @@ def _drop_fillers(words: list[str]) -> list[str]:
 
 def _to_word_start(word: str) -> str:
     """Return a pattern for words that begin with these letters, with or without spaces."""
-    return rf"\b{' ?'.join(word)}"
+    return " " + " ?".join(word)
 
 
 def _squeeze(title: str) -> str:
     return _ARTICLES.sub("", title).replace(" and ", "").replace(" ", "")
 
 
-def _compile_all(patterns: list[str]) -> re.Pattern[str]:
-    """Return one pattern that matches a text in which each of these is found."""
-    return re.compile("".join(f"(?=.*?{pattern})" for pattern in patterns))
+def _grade(word: str, keys: list[str], may_go_on: bool) -> list[int]:
+    """Return how well each key has this word."""
+    start, whole = f" {word}", f" {word}" if may_go_on else f" {word} "
+    find_spaced = re.compile(f"{_to_word_start(word)}( ?)").search
+
+    def grade_spaced(key: str) -> int:
+        if match := len(word) > 1 and find_spaced(key):
+            return WHOLE_WORDS if match[1] or may_go_on else WORD_STARTS
+        return INSIDE_WORDS if word in key else NO_MATCH
+
+    return [
+        WHOLE_WORDS if whole in key else WORD_STARTS if start in key else grade_spaced(key)
+        for key in keys
+    ]
 
 
 def _find_by_isbn(text: str) -> list[int]:

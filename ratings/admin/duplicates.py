@@ -14,7 +14,8 @@ MAX_MERGED = 20
 
 
 def _name(row: Any) -> str:
-    return row.external_id if str(row) == row.external_id else f"{row} ({row.external_id})"
+    name = str(getattr(row, "account", None) or row)
+    return name if name == row.external_id else f"{name} ({row.external_id})"
 
 
 class KeeperField(forms.ModelChoiceField):

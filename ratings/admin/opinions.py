@@ -115,6 +115,10 @@ class PairAdmin(BulkDeletingAdmin):
     search_fields = ["rater__external_id"]
     search_help_text = "The exact id of a rater or an item."
 
+    def describe_row(self, row: Any) -> str:
+        account = row.rater and row.rater.account
+        return f"{row} ({account})" if account else str(row)
+
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         if not search_term:
             return queryset, False

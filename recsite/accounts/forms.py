@@ -45,7 +45,7 @@ class SignUpForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username", "email"]
-        help_texts = {"username": "Letters, digits and @ . + - _", "email": EMAIL_HELP}
+        help_texts = {"username": "Letters, digits and . + - _", "email": EMAIL_HELP}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -54,6 +54,8 @@ class SignUpForm(UserCreationForm):
 
     def clean_username(self) -> str:
         username = self.cleaned_data["username"]
+        if "@" in username:  # or it could take the place of someone's address at sign-in
+            raise forms.ValidationError("Choose a name without @. You can sign in by address too.")
         if select_accounts("username", username).exists():
             raise forms.ValidationError(NAME_IS_TAKEN)
         return username

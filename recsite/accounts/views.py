@@ -114,7 +114,8 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
 
     @method_decorator(sensitive_post_parameters())
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if request.method == "POST" and not request.user.is_authenticated:
+        old, new, again = map(request.POST.get, ["old_password", "new_password1", "new_password2"])
+        if old != new == again and not request.user.is_authenticated:
             # The first of two posts ended the session that the second one names.
             _resume(request, User.objects.all(), "new_password1")
             if request.user.is_authenticated:

@@ -13,6 +13,8 @@ from ratings.writing.opinions import read_clock
 from recommender.serving.people import Person
 from recsite.pages.viewer import Viewer
 
+MARK_SECONDS = 6 * 3600  # so that a bookmarked page does not stay as it was
+
 
 class MarkField(forms.RegexField):
     """A time, and the key of the person's latest dismissal, since those have no time."""
@@ -27,10 +29,10 @@ def rewind(viewer: Viewer, mark: str) -> tuple[Person, str]:
     if not viewer.rater:
         return person, ""
     dismissals = viewer.rater.dismissals
-    if not mark:
-        latest = dismissals.aggregate(key=Max("pk"))["key"] if person.dismissed else 0
-        return person, f"{read_clock():.6f}-{latest or 0}"
-    moment, latest = mark.split("-")
+    moment, _, latest = mark.partition("-")
+    if not mark or float(moment) < read_clock() - MARK_SECONDS:
+        key = dismissals.aggregate(key=Max("pk"))["key"] if person.dismissed else 0
+        return person, f"{read_clock():.6f}-{key or 0}"
     earlier = replace(
         person,
         ratings=[row for row in person.ratings if (row[2] or 0) <= float(moment)],

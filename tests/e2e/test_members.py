@@ -71,6 +71,27 @@ def test_back_shows_a_rating_that_was_given_on_the_items_page(join):
     expect(card.locator(LIT)).to_have_attribute("value", "2.0")
 
 
+def test_a_correction_while_the_first_rating_is_on_its_way_prevails(join):
+    page = join()
+    page.route("**/opinion/", lambda route: None, times=1)  # which is never answered
+    card = page.locator(".card").nth(4)
+    for value in (5, 2):
+        card.get_by_label(f"{value} out of 5").click()
+    expect(card.locator(LIT)).to_have_attribute("value", "2.0")
+
+
+def test_back_from_the_next_page_shows_the_same_cards(join):
+    page = join()
+    page.goto("/browse/?sort=best")
+    titles = page.locator(".card h3").all_text_contents()
+    page.get_by_label("Not interested").first.click()
+    expect(page.locator(".dismissed")).to_have_count(1)
+    page.get_by_role("link", name="Next", exact=True).click()
+    expect(page.get_by_text("page 2 of")).to_be_visible()
+    page.evaluate("history.back()")
+    expect(page.locator(".card h3")).to_have_text(titles)
+
+
 def test_by_keyboard_a_second_enter_stores_nothing_and_undo_is_one_tab_away(join):
     page = join()
     page.goto("/")

@@ -45,6 +45,11 @@ def test_a_name_that_is_taken_with_another_password_is_refused():
     assert "is taken" in Client().post("/accounts/sign-up/", other).text
 
 
+def test_an_address_cannot_be_taken_as_a_username(client):
+    form = NEWCOMER | {"username": "owner@example.com"}
+    assert "without @" in client.post("/accounts/sign-up/", form).text
+
+
 def test_a_second_post_of_a_new_password_leaves_one_signed_in(client, owner):
     client.force_login(owner)
     twin = Client()
@@ -56,7 +61,7 @@ def test_a_second_post_of_a_new_password_leaves_one_signed_in(client, owner):
 
 
 def test_a_visitor_cannot_sign_in_there_without_the_password(client, owner):
-    form = {"username": "owner", "new_password1": "a guess"}
+    form = {"username": "owner", "new_password1": "a guess", "new_password2": "a guess"}
     assert "sign-in" in client.post("/accounts/password/", form).url
 
 

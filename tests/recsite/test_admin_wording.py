@@ -8,7 +8,7 @@ from django.contrib.admin.models import LogEntry
 from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
-from ratings.models import Category, Upload
+from ratings.models import Category, Rater, Upload
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import store_ratings
 from recommender.admin import network_page
@@ -127,6 +127,12 @@ def test_a_confirmation_names_what_goes_and_how_much(rated, admin_client, action
     keys = list(Category.objects.values_list("pk", flat=True))
     text = admin_client.post(CATEGORIES, {"action": action, "_selected_action": keys}).text
     assert "horror, which holds 12 items" in text
+
+
+def test_a_confirmation_names_members_by_their_accounts(admin_client, owner, other):
+    keys = [Rater.objects.of(account).pk for account in (owner, other)]
+    data = {"action": "merge", "_selected_action": keys}
+    assert "owner (account-" in admin_client.post("/admin/ratings/rater/", data).text
 
 
 def test_a_bulk_action_reports_and_logs_only_what_changed(rated, admin_client):

@@ -78,8 +78,8 @@ def rank_for_group(
 ) -> tuple[Array, Array]:
     """Return the items that all these people may be offered, and their scores, the best first.
 
-    A score is the harmonic mean of each person's chance of choosing the item, so it is close to
-    that of whoever would be least pleased.
+    A score is the geometric mean of each person's chance of choosing the item. So a gain counts
+    for most where that chance is least, and an item that one person would shun sinks for all.
     """
     model = _keep_trusted(model)
 
@@ -87,12 +87,10 @@ def rank_for_group(
         _, totals, eligible, _ = _score(
             model, catalogue, histories[people], histories[people], query
         )
-        weights = np.exp(totals - totals.max(axis=1, keepdims=True, initial=-np.inf), dtype=float)
-        sums = (weights * eligible).sum(axis=1, keepdims=True)
-        return (sums / weights.clip(1e-200)).sum(axis=0), eligible.all(axis=0)
+        return totals.sum(axis=0), eligible.all(axis=0)
 
-    inverses, eligible = zip(*map_batches(score_batch, len(histories), catalogue), strict=True)
-    totals = -np.log(np.sum(inverses, axis=0).clip(1e-200))
+    sums, eligible = zip(*map_batches(score_batch, len(histories), catalogue), strict=True)
+    totals = np.sum(sums, axis=0) / len(histories)
     items, (length,) = _prepare_order(catalogue, query)(
         totals[None], np.all(eligible, axis=0)[None]
     )

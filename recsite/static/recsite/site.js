@@ -56,6 +56,15 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   }
 });
 
+// A link to another page of a personal list marks the moment of this one, which Back must keep.
+document.addEventListener("click", ({ target }) => {
+  const since = target.matches(".pager a") && new URL(target.href).searchParams.get("since");
+  if (!since) return;
+  const address = new URL(location);
+  address.searchParams.set("since", since);
+  history.replaceState(null, "", address);
+});
+
 // A failed request is explained in the words of the site's error page, if one came.
 for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(name, ({ detail }) => {
