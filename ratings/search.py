@@ -86,10 +86,10 @@ class Index:
         tiers = np.max(grades, axis=0)
         opening = r"(?: (?:the|an?|and)\b)* ?".join(" ?".join(word) for word in needed)
         opens = re.compile(rf" (?:(?:the|an?) )?{opening}{end}").match
-        title = _squeeze(" ".join(words))
+        title = "" if is_typing or FILLERS.issuperset(words) else _squeeze(" ".join(words))
         for n in np.flatnonzero(tiers == WHOLE_WORDS).tolist():
             if opens(keys[n]):
-                tiers[n] = TITLE if not is_typing and self._has_title(rows[n], title) else OPENING
+                tiers[n] = TITLE if title and self._has_title(rows[n], title) else OPENING
         item_ids = self.item_ids[rows]
         return [item_ids[tiers == tier].tolist() for tier in range(NO_MATCH)]
 
