@@ -18,7 +18,7 @@ benchmark: .venv/requirements.txt .venv/tests/requirements.txt .venv/benchmarks/
 	@TQDM_DISABLE=1 $(BIN)/python -W ignore -m benchmarks $(DATA) $(ARGS)
 
 test: .venv/requirements.txt .venv/tests/requirements.txt
-	$(BIN)/pytest --ignore tests/e2e --ignore tests/processes $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --ignore tests/e2e --ignore tests/processes $(ARGS)
 
 test-browser: .venv/requirements.txt .venv/tests/requirements.txt
 	$(BIN)/pytest tests/e2e $(ARGS)

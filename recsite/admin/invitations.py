@@ -32,7 +32,7 @@ class InviteForm(forms.Form):
 
     def clean_people(self) -> list[Invitation]:
         lines = [line.strip(" \t,;") for line in self.cleaned_data["people"].splitlines()]
-        names = list(dict.fromkeys(filter(None, lines)))
+        names = list(filter(None, lines))
         if len(names) > MAX_PEOPLE:
             raise ValidationError(f"Invite up to {MAX_PEOPLE} people at a time.")
         return [Invitation(name=name[:254], email=_read_address(name)) for name in names]
@@ -88,8 +88,10 @@ class InvitationAdmin(LockingAdmin):
         return redirect("admin:recsite_invitation_changelist")
 
     def _invite(self, request: HttpRequest, people: list[Invitation], should_send: bool) -> None:
-        invited = set(Invitation.objects.usable().values_list("name", flat=True))
-        new = [invitation for invitation in people if invitation.name not in invited]
+        standing = Invitation.objects.usable() | Invitation.objects.exclude(account=None)
+        invited = {one.email.lower() or one.name for one in standing}
+        named = {one.email.lower() or one.name: one for one in people}
+        new = [invitation for key, invitation in named.items() if key not in invited]
         for invitation in new:
             invitation.save()
             self.log_addition(request, invitation, "Invited.")
@@ -97,5 +99,5 @@ class InvitationAdmin(LockingAdmin):
                 queue_mail(invitation.mails.create(origin=find_origin(request)).pk)
         report = f"Invited: {len(new)}."
         if known := len(people) - len(new):
-            report += f" Already invited: {known}."
+            report += f" Left out, as that name or address is already invited: {known}."
         self.message_user(request, f"{report} Give each person their link, unless it is mailed.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from ratings.errors import InputError
 from ratings.models import Item
@@ -53,38 +54,52 @@ def remove(leader: Member, member_id: int) -> None:
 
 
 def renew_link(leader: Member) -> None:
-    if leader != leader.group.members.first():
-        raise InputError("Only the group’s leader can do that.")
+    _check_leads(leader)
     Group.objects.filter(pk=leader.group_id).update(token=make_token())
 
 
 def vote(member: Member, item: Item) -> None:
-    if member.votes.filter(item__hidden=False).exclude(item=item).count() >= MAX_VOTES:
+    if member.group.choices.filter(item=item).exists():
+        raise InputError(f"The group has already chosen {item}.")
+    if (
+        _select_open_votes(member.group).filter(member=member).exclude(item=item).count()
+        >= MAX_VOTES
+    ):
         raise InputError(f"You have {MAX_VOTES} votes here. Take one back first.")
     member.votes.get_or_create(item=item)
 
 
 def choose(member: Member, item: Item) -> None:
     """The leader may settle on any item, and anyone on one that all have voted for."""
-    members, votes = (
-        member.group.members,
-        Vote.objects.filter(member__group=member.group, item=item),
-    )
-    if item.pk == member.group.choice_id:
-        return
-    if member != members.first() and votes.count() < members.count():
-        raise InputError("Only the group’s leader can choose an item that not all have voted for.")
-    Group.objects.filter(pk=member.group_id).update(choice=item)
-    votes.delete()
+    group = member.group
+    if Vote.objects.filter(member__group=group, item=item).count() < group.members.count():
+        _check_leads(member)
+    if not group.choices.filter(item=item).exists():
+        group.choices.create(item=item)
+
+
+def take_back(leader: Member, item_id: int) -> None:
+    """The item returns to the shortlist with its votes."""
+    _check_leads(leader)
+    leader.group.choices.filter(item=item_id).delete()
 
 
 def list_shortlist(group: Group) -> list[Candidate]:
     """The most votes first, and then the earliest."""
     voters = defaultdict(list)
-    votes = Vote.objects.filter(member__group=group, item__hidden=False)
-    for one in votes.select_related("item", "member__account"):
+    for one in _select_open_votes(group).select_related("item", "member__account"):
         voters[one.item].append(one.member)
     return sorted((Candidate(*pair) for pair in voters.items()), key=lambda one: -len(one.voters))
+
+
+def _select_open_votes(group: Group) -> QuerySet[Vote]:
+    votes = Vote.objects.filter(member__group=group, item__hidden=False)
+    return votes.exclude(item__in=group.choices.values("item"))
+
+
+def _check_leads(member: Member) -> None:
+    if member != member.group.members.first():
+        raise InputError("Only the group’s leader can do that.")
 
 
 def _check_memberships(account: User) -> None:

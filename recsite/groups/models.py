@@ -10,7 +10,6 @@ class Group(models.Model):
 
     name = models.CharField(max_length=80)
     token = models.CharField(max_length=32, unique=True, default=make_token)  # of its link
-    choice = models.ForeignKey(Item, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         default_permissions = ()
@@ -32,8 +31,22 @@ class Member(models.Model):
         return self.account.username
 
 
+class Choice(models.Model):
+    """An item that a group has settled on. The latest is its next."""
+
+    group = models.ForeignKey(Group, models.CASCADE, related_name="choices")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return str(self.item)
+
+
 class Vote(models.Model):
-    """A member would be glad of this item. A group's shortlist is the items that have a vote."""
+    """A member would be glad of this item. A group's shortlist is what has votes, until chosen."""
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="votes", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")

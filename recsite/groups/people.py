@@ -8,13 +8,13 @@ from django.dispatch import receiver
 
 from ratings.models import Item
 from ratings.writing.duplicates import item_merging
-from recsite.groups.models import Group, Member, Vote
+from recsite.groups.models import Choice, Member, Vote
 
 
 @receiver(item_merging)
 def move_votes(other: Item, into: Item, **kwargs: Any) -> None:
     Vote.objects.filter(item=other).exclude(member__votes__item=into).update(item=into)
-    Group.objects.filter(choice=other).update(choice=into)
+    Choice.objects.filter(item=other).update(item=into)
 
 
 def tabulate_groups(account: User) -> Iterator[Any]:

@@ -1,6 +1,9 @@
+from dataclasses import replace
+from functools import partial
+
 from django import forms
 from django.contrib import messages
-from django.db.models import BigIntegerField, Count
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -8,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from ratings.errors import InputError
 from ratings.models import Item, Rater
+from ratings.search import find_items
 from ratings.writing.transactions import changing
 from recommender.engine.ranking.filters import Query
 from recommender.serving.lists import recommend_to_group
@@ -26,13 +30,17 @@ class GroupForm(forms.Form):
     name = forms.CharField(label="Name of a new group", max_length=80)
 
 
+KeyField = partial(forms.IntegerField, required=False, min_value=1, max_value=2**63 - 1)
+
+
 class ActionForm(forms.Form):
     """Each button of a group's page posts one of these, with an item's or a member's key."""
 
-    vote = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
-    unvote = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
-    choose = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
-    remove = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    vote = KeyField()
+    unvote = KeyField()
+    choose = KeyField()
+    take_back = KeyField()
+    remove = KeyField()
 
 
 @for_members
@@ -47,7 +55,7 @@ def list_groups(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
     own = Group.objects.filter(pk__in=Member.objects.filter(account=viewer.account).values("group"))
-    groups = own.annotate(size=Count("members")).select_related("choice").order_by("name")
+    groups = own.annotate(size=Count("members")).order_by("name")
     return render(request, "groups/list.html", {"form": form, "groups": groups})
 
 
@@ -78,13 +86,14 @@ def show_group(request: HttpRequest, viewer: Viewer, group_id: int) -> HttpRespo
         list(group.members.select_related("account")),
         choosing.list_shortlist(group),
     )
-    taken = [one.item.pk for one in shortlist] + ([group.choice_id] if group.choice_id else [])
+    chosen = [one.item for one in group.choices.filter(item__hidden=False).select_related("item")]
     filters = form.cleaned_data if form.is_valid() else {}
-    if text := filters.get("q"):
-        cards = viewer.show_items(one for one in list_matches(text, PICKS) if one.pk not in taken)
+    query = Query(PICKS, category_ids=[one.pk] if (one := filters.get("category")) else [])
+    if found := find_items(filters["q"]) if filters.get("q") else None:
+        cards = viewer.show_items(list_matches(found, query))
     else:
-        category_ids = [category.pk] if (category := filters.get("category")) else []
-        cards = _pick(viewer, members, Query(PICKS, category_ids=category_ids, excluded_ids=taken))
+        taken = [item.pk for item in [*chosen, *(candidate.item for candidate in shortlist)]]
+        cards = _pick(viewer, members, replace(query, excluded_ids=taken))
     context = {
         "group": group,
         "member": member,
@@ -93,7 +102,8 @@ def show_group(request: HttpRequest, viewer: Viewer, group_id: int) -> HttpRespo
         "link": find_origin(request) + reverse("join_group", args=[group.token]),
         "shortlist": shortlist,
         "form": form,
-        "text": text,
+        "chosen": chosen,
+        "found": found,
         "cards": cards,
     }
     return render(request, "groups/group.html", context)
@@ -117,6 +127,8 @@ def act(request: HttpRequest, viewer: Viewer, group_id: int) -> HttpResponse:
             member.votes.filter(item=keys["unvote"]).delete()
         elif keys.get("choose"):
             choosing.choose(member, get_object_or_404(items, pk=keys["choose"]))
+        elif keys.get("take_back"):
+            choosing.take_back(member, keys["take_back"])
         elif keys.get("remove"):
             choosing.remove(member, keys["remove"])
             messages.success(request, "They are out of the group, and it has a new link.")
@@ -129,7 +141,7 @@ def act(request: HttpRequest, viewer: Viewer, group_id: int) -> HttpResponse:
 
 
 def _find_member(viewer: Viewer, group_id: int) -> Member:
-    members = Member.objects.select_related("group__choice")
+    members = Member.objects.select_related("group")
     return get_object_or_404(members, group=group_id, account=viewer.account)
 
 

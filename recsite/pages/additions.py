@@ -9,7 +9,10 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from ratings.models import Upload
+from ratings.search import find_items
 from ratings.writing.transactions import changing
+from recommender.engine.ranking.filters import Query
 from recsite.models import Suggestion
 from recsite.pages.browse import list_matches
 from recsite.pages.context import load_options
@@ -17,6 +20,7 @@ from recsite.pages.viewer import Viewer, for_members
 
 LOOKALIKES = 5
 LISTED = 20
+MAX_WAITING = 1000  # of one member's suggestions from their histories
 
 
 class SuggestionForm(forms.ModelForm):
@@ -34,7 +38,7 @@ def add_item(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         title = form.cleaned_data["title"]
         if request.POST.get("checked") != title:
-            lookalikes = list_matches(title, LOOKALIKES)
+            lookalikes = list_matches(find_items(title), Query(LOOKALIKES))
         if not lookalikes:
             return _store(request, viewer, form.cleaned_data)
     context = {"form": form, "lookalikes": lookalikes, "own": own.select_related("item")[:LISTED]}
@@ -55,6 +59,20 @@ def _store(request: HttpRequest, viewer: Viewer, details: dict[str, Any]) -> Htt
     else:
         messages.info(request, f"Staff have decided not to list {suggestion}.")
     return redirect("add_item")
+
+
+@changing()
+def suggest_unmatched(history: Upload) -> int:
+    """Suggest the items of the rows that have no match at all. Return how many were new."""
+    fields, own = ["title", "creator", "year"], Suggestion.objects.filter(account=history.owner)
+    rows = history.rows.filter(item=None, is_settled=False, candidates=[]).values_list(*fields)
+    known = set(own.values_list(*fields))
+    room = max(MAX_WAITING - own.filter(state=Suggestion.State.WAITING).count(), 0)
+    new = [row for row in dict.fromkeys(rows) if row not in known][:room]
+    own.bulk_create(
+        Suggestion(account=history.owner, **dict(zip(fields, row, strict=True))) for row in new
+    )
+    return len(new)
 
 
 def tabulate_suggestions(account: User) -> Iterator[Any]:

@@ -70,14 +70,13 @@ def suggest(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """The list that drops from the search box while someone types."""
     form, items = BrowseForm({"q": request.GET.get("q", "")}), []
     if form.is_valid() and len(text := form.cleaned_data["q"]) > 1:
-        items = list_matches(text, SUGGESTIONS, is_typing=True)
+        items = list_matches(find_items(text, is_typing=True), Query(SUGGESTIONS))
     return render(request, "pages/_suggestions.html", {"items": items})
 
 
-def list_matches(text: str, count: int, is_typing: bool = False) -> list[Item]:
+def list_matches(found: Found, query: Query) -> list[Item]:
     """Return the first results of a search."""
-    query = _show_all(Person(), Query(count), find_items(text, is_typing))
-    keys = [result.item.pk for result in list_popular(*query).results]
+    keys = [result.item.pk for result in list_popular(*_show_all(Person(), query, found)).results]
     items = Item.objects.defer("description").in_bulk(keys)
     return [items[key] for key in keys if key in items]
 

@@ -18,6 +18,7 @@ from ratings.models import Item, Upload, UploadRow
 from ratings.search import filter_matches
 from ratings.tasks import request_import
 from ratings.writing.transactions import changing
+from recsite.pages.additions import suggest_unmatched
 from recsite.pages.context import load_options
 from recsite.pages.viewer import Viewer, for_members
 
@@ -66,7 +67,10 @@ def upload_history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def show_history(request: HttpRequest, viewer: Viewer, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.histories_of(viewer.account), pk=upload_id)
     if request.method == "POST":
-        Upload.objects.filter(pk=upload.pk).cancel()
+        if "suggest" in request.POST:
+            messages.success(request, f"Suggested to staff: {suggest_unmatched(upload):,}.")
+        else:
+            Upload.objects.filter(pk=upload.pk).cancel()
         return redirect(request.path)
     if "rejected" in request.GET:
         return offer_csv("not-imported.csv", [NOT_IMPORTED, *list_not_imported(upload)])

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -20,6 +21,10 @@ TITLES = {
     "things": ("Wild Things", ""),
     "nothing": ("Nothing", ""),
     "pride": ("Pride & Prejudice", ""),
+    "habit": ("The Power of Habit", ""),
+    "part": ("Godfather: Part II, The (1974)", ""),
+    "tokyo": ("Tokyo Godfathers (2003)", ""),
+    "ai": ("A.I. Artificial Intelligence", ""),
     "totoro": ("となりのトトロ", ""),
     "bang": ("!!!", ""),
 }
@@ -52,6 +57,10 @@ def search(text, **options):
         ("pride and prejudice", "pride"),
         ("トトロ", "totoro"),
         ("!!!", "bang"),
+        ("the hobit", "hobbit"),
+        ("hobbit by tolkien", "hobbit"),
+        ("godfather 2", "part"),
+        ("A.I.", "ai"),
     ],
 )
 def test_a_slip_is_forgiven(text, first):
@@ -62,11 +71,9 @@ def test_closer_matches_come_first():
     assert search("the thing") == ["thing", "another", "right", "things", "nothing"]
 
 
-def test_a_correction_is_named_only_if_one_was_needed():
-    assert [find_items(text).correction for text in ("hary poter", "hobbit")] == [
-        "harry potter",
-        "",
-    ]
+@pytest.mark.parametrize(("text", "named"), [("hary poter", ["harry potter"]), ("hobbit", [])])
+def test_a_correction_is_named_only_if_one_was_needed(text, named):
+    assert list(find_items(text).corrections) == named
 
 
 def test_what_is_far_from_every_word_finds_nothing():
@@ -83,5 +90,5 @@ def test_any_pieces_of_an_items_words_find_it():
     rng = random.Random(0)
     for _ in range(300):
         id_, (title, creator) = rng.choice([*TITLES.items()][:-1])
-        words = rng.choices(fold(f"{title} {creator}").split(), k=rng.randint(1, 3))
-        assert id_ in search(" ".join(word[rng.randrange(len(word)) :] for word in words))
+        words = rng.choices(re.findall(r"\w\w+", fold(f"{title} {creator}")), k=rng.randint(1, 3))
+        assert id_ in search(" ".join(word[rng.randrange(len(word) - 1) :] for word in words))

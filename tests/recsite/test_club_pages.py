@@ -98,6 +98,12 @@ def test_a_suggestion_joins_the_catalogue_when_staff_approve(member, admin_clien
     assert Item.objects.get().year == 2020
 
 
+def test_two_suggestions_of_one_work_add_it_once(owner):
+    for details in ({"creator": "S. Clarke"}, {}, {"creator": "Another"}):
+        Suggestion.objects.create(account=owner, title="Piranesi", **details).approve()
+    assert sorted(Item.objects.values_list("creator", flat=True)) == ["Another", "S. Clarke"]
+
+
 def test_nobody_else_sees_a_suggestion(member, other):
     member.post("/items/add/", {"title": "Piranesi"})
     (second := Client()).force_login(other)

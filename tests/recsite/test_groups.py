@@ -71,6 +71,19 @@ def test_a_member_can_choose_only_what_all_have_voted_for(group, client, friend)
     assert "Our next choice" in act(friend, group, choose=key("comedy5")).text
 
 
+def test_an_earlier_choice_is_not_picked_again(group, client):
+    first = client.get(f"/groups/{group.pk}/").context["cards"][0].item
+    act(client, group, choose=first.pk)
+    cards = act(client, group, choose=key("western5")).context["cards"]
+    assert first not in [card.item for card in cards]
+
+
+def test_a_choice_that_is_taken_back_has_its_votes_again(group, client, friend):
+    act(friend, group, vote=key("comedy5"))
+    assert act(client, group, choose=key("comedy5")).context["shortlist"] == []
+    assert "1 of 2: other" in act(client, group, take_back=key("comedy5")).text
+
+
 def test_a_second_click_changes_nothing(group, client, friend):
     client.post("/groups/", {"name": "Tuesdays"})
     friend.post(f"/groups/join/{group.token}/")

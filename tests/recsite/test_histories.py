@@ -12,7 +12,7 @@ from ratings.importing import uploads
 from ratings.models import Event, Item, Rater, Rating, Upload
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import rate
-from recsite.models import SiteOptions
+from recsite.models import SiteOptions, Suggestion
 
 pytestmark = pytest.mark.django_db
 
@@ -194,6 +194,15 @@ def test_today_east_of_greenwich_is_not_the_future(bring, owner):
 
 def test_an_upload_adds_no_items_by_default(bring):
     assert "4 to settle" in bring(GOODREADS).text and not Item.objects.exists()
+
+
+def test_rows_that_were_suggested_are_imported_when_staff_approve(bring, client, owner):
+    bring(GOODREADS)
+    for _ in range(2):
+        client.post(f"/me/import/{Upload.objects.get().pk}/", {"suggest": ""})
+    for suggestion in Suggestion.objects.all():
+        suggestion.approve()
+    assert (Suggestion.objects.count(), len(values(owner)), len(saved())) == (4, 3, 1)
 
 
 def test_a_book_club_starts_from_an_empty_site(bring, client, owner, other):

@@ -30,17 +30,39 @@ class Migration(migrations.Migration):
                         default=recsite.models.accounts.make_token, max_length=32, unique=True
                     ),
                 ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Choice",
+            fields=[
                 (
-                    "choice",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "item",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="ratings.item",
                     ),
                 ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="choices",
+                        to="groups.group",
+                    ),
+                ),
             ],
             options={
+                "ordering": ["-pk"],
                 "default_permissions": (),
             },
         ),
