@@ -49,9 +49,8 @@ def list_groups(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         try:
             with changing():
-                return redirect(
-                    "group", choosing.start(viewer.account, form.cleaned_data["name"]).pk
-                )
+                group = choosing.start(viewer.account, form.cleaned_data["name"])
+            return redirect("group", group.pk)
         except InputError as error:
             form.add_error(None, str(error))
     own = Group.objects.filter(pk__in=Member.objects.filter(account=viewer.account).values("group"))
@@ -82,14 +81,14 @@ def join_group(request: HttpRequest, viewer: Viewer, token: str) -> HttpResponse
 def show_group(request: HttpRequest, viewer: Viewer, group_id: int) -> HttpResponse:
     member = _find_member(viewer, group_id)
     group, form = member.group, BrowseForm(request.GET)
-    members, shortlist = (
-        list(group.members.select_related("account")),
-        choosing.list_shortlist(group),
-    )
+    members = list(group.members.select_related("account"))
+    shortlist = choosing.list_shortlist(group)
     chosen = [one.item for one in group.choices.filter(item__hidden=False).select_related("item")]
     filters = form.cleaned_data if form.is_valid() else {}
-    query = Query(PICKS, category_ids=[one.pk] if (one := filters.get("category")) else [])
-    if found := find_items(filters["q"]) if filters.get("q") else None:
+    text, category = filters.get("q"), filters.get("category")
+    query = Query(PICKS, category_ids=[category.pk] if category else [])
+    found = find_items(text) if text else None
+    if found:
         cards = viewer.show_items(list_matches(found, query))
     else:
         taken = [item.pk for item in [*chosen, *(candidate.item for candidate in shortlist)]]
