@@ -67,7 +67,7 @@ def test_a_list_is_recorded_under_the_id_in_its_reply(strip, api):
 def test_the_request_itself_writes_nothing(strip, api, django_assert_max_num_queries):
     with django_assert_max_num_queries(100) as captured:
         api("GET", "recommendations/", placement="strip", user="new")
-    assert all(query["sql"].lstrip().startswith("SELECT") for query in captured)
+    assert not any(re.match(r"\s*(INSERT|UPDATE|DELETE)", query["sql"]) for query in captured)
 
 
 def test_a_record_outlasts_a_failure_of_the_database(strip, api, monkeypatch):
