@@ -5,6 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.sites import Site
 
+SUPERSEDED = ("htmx:sendAbort", "htmx:afterRequest")  # logged when a newer request replaces one
+
 expect.set_options(timeout=30_000)
 
 
@@ -43,10 +45,14 @@ def open_page(browser, demo, problems):
     """Pages that fail the test on any console error or outside request."""
     address, contexts = f"http://127.0.0.1:{demo.port}", []
 
+    def note_error(line):
+        if line.type == "error" and not line.text.startswith(SUPERSEDED):
+            problems.append(line.text)
+
     def open_one(**options):
         contexts.append(browser.new_context(base_url=address, **options))
         page = contexts[-1].new_page()
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("console", note_error)
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: r.url.startswith((address, "data:")) or problems.append(r.url))
         return page

@@ -84,7 +84,7 @@ def test_staff_go_from_a_new_category_to_its_network(open_page, demo):
     page.goto("/admin/ratings/category/add/")
     page.get_by_label("Name").fill("Miyazaki")
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_role("row", name="Miyazaki")).to_contain_text("Waiting for training")
+    expect(page.get_by_role("row", name="Miyazaki")).to_contain_text("None: no items")
     audit(page)
 
     page.goto("/admin/ratings/item/?q=miyazaki")
