@@ -21,12 +21,12 @@ INSTALLED_APPS = [
     "axes",
     "corsheaders",
     "recsite",
-    "recsite.groups",
     "placements",
     "recommender",
     "ratings",
     "recsite.apps.RecsiteAdminConfig",
     "django.contrib.auth",
+    "recsite.groups",  # after that, so that `Group` in a shell is still Django's
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",

@@ -38,6 +38,10 @@ Event.objects.create(item=Item.objects.first(), type="purchase", order="1", is_c
 strip = Placement.objects.create(name="strip", held_back_percent=10, started_at=1e9 / 3)
 strip.lists.create(id="a", timestamp=1.5, item_ids=[1, 2], is_first_page=True, is_held_back=False)
 strip.totals.create(day="2024-02-29", lists=3, revenue=0.1)
+from recsite.groups.models import Group as Club
+member = Club.objects.create(name="club").members.create(account=user)
+member.votes.create(item=Item.objects.first())
+Invitation.objects.create(name="Ann"); Suggestion.objects.create(title="Mort", account=user)
 Scale(step=0.5).save(); SiteOptions(name="Club").save(); Publication(interval=9).save()
 """
 DESCRIBE = """
@@ -45,8 +49,8 @@ from django.core import serializers
 user = User.objects.get(username="editor")
 print(user.check_password("correct horse"), user.get_all_permissions(), Publication.load().interval)
 catalogue, opinions = (Item, Alias, Category), (Rater, Rating, Event, Dismissal)
-placements = Placement, ServedList, DailyTotal
-for model in (User, *catalogue, *opinions, *placements, Scale, SiteOptions, ApiKey):
+others = Placement, ServedList, DailyTotal, Member, Vote, Invitation, Suggestion
+for model in (User, *catalogue, *opinions, *others, Scale, SiteOptions, ApiKey):
     print(list(model.objects.order_by("pk").values()))
 print(list(Item.categories.through.objects.values()))
 """
