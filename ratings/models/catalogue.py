@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 from django.core.validators import (
@@ -60,6 +60,11 @@ class IdentifiedQuerySet[ModelT: models.Model](models.QuerySet[ModelT]):
 class ItemQuerySet(IdentifiedQuerySet["Item"]):
     def visible(self) -> Self:
         return self.filter(hidden=False)
+
+    def in_order(self, item_ids: Sequence[int]) -> list[Item]:
+        """Fetch items for cards, so without descriptions. One that was just deleted drops out."""
+        items = self.defer("description").in_bulk(item_ids)
+        return [items[item_id] for item_id in item_ids if item_id in items]
 
     def added_by_uploads(self) -> Self:
         """Items that people's uploaded histories added, and that staff have not described since."""

@@ -77,11 +77,6 @@ class Scale(Singleton):
         return ":".join(repr(float(number)).removesuffix(".0") for number in numbers)
 
     @property
-    def ends(self) -> str:
-        """MIN:MAX, likewise."""
-        return self.notation.rpartition(":")[0]
-
-    @property
     def span(self) -> float:
         return self.maximum - self.minimum
 

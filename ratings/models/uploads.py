@@ -24,10 +24,10 @@ class UploadQuerySet(JobQuerySet["Upload"]):
     def unfinished(self) -> Self:
         return self.filter(status__in=[Status.WAITING, Status.RUNNING])
 
-    def cancel(self) -> int:
+    def cancel(self) -> None:
         """End those that are unfinished. A worker that has one notices at its next turn."""
         received = self.unfinished().exclude(status=Status.RUNNING, attempts=0)
-        return received.update(status=Status.FAILED, error=CANCELLED, is_confirmed=True)
+        received.update(status=Status.FAILED, error=CANCELLED, is_confirmed=True)
 
     def awaiting_answer(self) -> Self:
         """Files that have been checked, and that their owner can still confirm."""

@@ -99,10 +99,10 @@ def delete_items(items: QuerySet[Item]) -> None:
         items.delete()
 
 
-def set_hidden(items: QuerySet[Item], hidden: bool) -> int:
+def set_hidden(items: QuerySet[Item], hidden: bool) -> None:
     with editing_items() as edited:
         edited.restocked.update(items.exclude(hidden=hidden).values_list("pk", flat=True))
-        return items.exclude(hidden=hidden).update(hidden=hidden)
+        items.exclude(hidden=hidden).update(hidden=hidden)
 
 
 def is_restocking(changes: Mapping[str, Any], attributes: Attributes) -> bool:

@@ -77,8 +77,7 @@ def suggest(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def list_matches(found: Found, query: Query) -> list[Item]:
     """Return the first results of a search."""
     keys = [result.item.pk for result in list_popular(*_show_all(Person(), query, found)).results]
-    items = Item.objects.defer("description").in_bulk(keys)
-    return [items[key] for key in keys if key in items]
+    return Item.objects.in_order(keys)
 
 
 def _show_all(person: Person, query: Query, found: Found | None) -> tuple[Person, Query]:

@@ -45,7 +45,6 @@ def rate_starters(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     keys = choose_starters(person, Query(STARTERS, (page - 1) * STARTERS, category_ids))
     if not keys and not request.GET:
         return redirect("home" if Item.objects.visible().exists() else "upload_history")
-    items = Item.objects.in_bulk(keys)
-    context["cards"] = [viewer.make_card(items[key]) for key in keys if key in items]
+    context["cards"] = list(map(viewer.make_card, Item.objects.in_order(keys)))
     context["next_page"] = page + 1 if len(keys) == STARTERS else None
     return render(request, "pages/starters.html", context)

@@ -67,7 +67,7 @@ def give_opinion(request: HttpRequest, viewer: Viewer, item_id: int) -> HttpResp
     else:
         try:
             # The site's scale may have been set since the page was shown.
-            shown = Scale.parse(request.POST.get("scale", viewer.scale.ends))
+            shown = Scale.parse(request.POST.get("scale", viewer.scale.notation))
             value = viewer.scale.convert(shown.validate(float(opinion)), shown)
             opinions.undismiss(rater.dismissals.filter(item=item))
             if not earlier or earlier[0][0] != value:  # a second press leaves the first one's Undo

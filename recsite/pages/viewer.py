@@ -116,9 +116,7 @@ class Viewer:
         return Card(item, self.scale, is_rated, value, is_dismissed, is_saved, **more)
 
     def show_keys(self, item_ids: Iterable[int]) -> list[Card]:
-        keys = list(item_ids)
-        items = Item.objects.defer("description").in_bulk(keys)
-        return self.show_items(items[key] for key in keys if key in items)
+        return self.show_items(Item.objects.in_order(list(item_ids)))
 
     def show_items(self, items: Iterable[Item]) -> list[Card]:
         items = list(items)

@@ -21,7 +21,7 @@ def settle_row(row: UploadRow, item: Item | None) -> bool:
     row.save(update_fields=["item", "is_settled"])
     if wrong and wrong != item:
         _take_back(row, rater, wrong)
-    return bool(item and store_ratings([_to_rating(row, rater, item)]).not_applied)
+    return bool(item and store_ratings([_to_opinion(row, rater, item)]).not_applied)
 
 
 @changing()
@@ -53,11 +53,11 @@ def _take_back(row: UploadRow, rater: Rater, item: Item) -> None:
         erase_events(rater.events.filter(item=item, type=type_, order="", timestamp=timestamp))
     elif rater.ratings.filter(item=item, value=value, timestamp=timestamp).exists():
         replace_rating(rater=rater, item=item)
-    store_ratings([_to_rating(other, rater, item) for other in row.upload.rows.filter(item=item)])
+    store_ratings([_to_opinion(other, rater, item) for other in row.upload.rows.filter(item=item)])
     delete_items(Item.objects.added_by_uploads().filter(pk=item.pk, ratings=None, events=None))
 
 
-def _to_rating(row: UploadRow, rater: Rater, item: Item) -> Row:
+def _to_opinion(row: UploadRow, rater: Rater, item: Item) -> Row:
     if row.is_saved:
         return EventRow(rater.external_id, item.external_id, EventType.SAVE, row.timestamp)
     return rater.external_id, item.external_id, _convert(row), row.timestamp
