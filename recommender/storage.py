@@ -21,7 +21,7 @@ from recommender.records import flatten, restore
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 5  # raise this when stored arrays change meaning: sites then retrain by themselves
+FORMAT = 6  # raise this when stored arrays change meaning: sites then retrain by themselves
 MAPPED_BYTES = 4 << 20
 
 EXPORT = "export"
@@ -53,14 +53,27 @@ def save(run_id: int, bundle: str, record: object) -> None:
             Chunk.objects.create(run_id=run_id, bundle=bundle, position=position, data=data)
 
 
-def load[T](run_id: int, bundle: str, kind: type[T] | Any) -> T:
-    """Read a stored dataclass. Large arrays are memory-mapped, so only what is used is held."""
+def load[T](run_id: int, bundle: str, kind: type[T] | Any, prefix: str = "") -> T:
+    """Read a stored dataclass, or the field of one whose name and a dot are the prefix.
+
+    Large arrays are memory-mapped, so only what is used is held.
+    """
     with _open(run_id, bundle) as archive:
         arrays = {}
         for entry in archive.infolist():
-            read = _map if entry.file_size > MAPPED_BYTES else _read
-            arrays[entry.filename.removesuffix(".npy")] = read(archive, entry.filename)
-        return restore(kind, arrays)
+            if entry.filename.startswith(prefix):
+                read = _map if entry.file_size > MAPPED_BYTES else _read
+                arrays[entry.filename.removesuffix(".npy")] = read(archive, entry.filename)
+        return restore(kind, arrays, prefix)
+
+
+def is_whole(run_id: int, bundle: str) -> bool:
+    """Whether a bundle is there, undamaged and in this format."""
+    try:
+        with _open(run_id, bundle) as archive:
+            return archive.testzip() is None
+    except UnreadableError:
+        return False
 
 
 def load_item_ids(run_id: int) -> Array:

@@ -2,6 +2,7 @@ import os
 import sys
 
 from celery import Celery
+from celery.signals import worker_process_init
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
@@ -13,6 +14,12 @@ app = Celery("recsite")
 sys.path[:] = _search_path  # Celery adds the current folder, where a ratings.py would replace ours
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+
+
+@worker_process_init.connect
+def yield_to_requests(**kwargs: object) -> None:
+    """On a machine that also serves the site, training gets only the time that is left."""
+    os.nice(10)
 
 
 def prepare_broker() -> None:

@@ -14,6 +14,7 @@ from recsite.operations import data_folder, environment
 
 DATA_DIR = data_folder.locate()
 DEMO = "RECSITE_DEMO" in os.environ  # set by `up --demo`
+SERVER_DIR = os.environ.get("RECSITE_SERVER_DIR")  # set by a web server, for its processes to share
 DEBUG = environment.read_choice("RECSITE_DEBUG", ["true", "false"], default="false") == "true"
 SECRET_KEY = environment.read_secret_key() or data_folder.read_secret_key()
 
@@ -136,7 +137,7 @@ if RECSITE_EMBEDDINGS == "default":
     RECSITE_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RECSITE_VIEW_DAYS = environment.read_count("RECSITE_VIEW_DAYS", default=90, least=1)
 RECORD_IN_BACKGROUND = True  # of served lists
-TRAINING_THREADS = THREADS  # of `train`
+COMMAND_CORES = THREADS  # that `train` and `recommend --all` use
 
 # Address and security
 
@@ -208,13 +209,6 @@ CORS_URLS_REGEX = (
 CORS_ALLOW_HEADERS = ["authorization", "content-type", "recsite-signature"]
 CORS_ALLOW_METHODS = ["GET", "POST"]
 CORS_EXPOSE_HEADERS = ["retry-after"]
-# Without Redis, this holds a counter for each client.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 50_000},
-    }
-}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "recsite.api.access.KeyAuthentication",

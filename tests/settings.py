@@ -25,5 +25,5 @@ if not os.environ["DATABASE_URL"]:
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 CELERY_TASK_ALWAYS_EAGER = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-TRAINING_THREADS = 1  # other threads would not see a test's transaction
+COMMAND_CORES = 1  # other threads would not see a test's transaction
 RECORD_IN_BACKGROUND = False  # likewise: tests call `recorder.flush()`

@@ -9,7 +9,7 @@ Each layer imports only from those below it:
     gaussian, discrete, stars   the two kinds of ranking network, and predicted ratings
     content                     which items are alike, from their titles, creators and so on
     data                        histories, the event log and its matrix, the catalogue
-    softmax, sparse
+    clustering, softmax, sparse
     arrays, kernels, settings, blend
 
 Modules that learn load numba and SciPy. Those that a web process needs load only NumPy.

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 Array = np.ndarray
 
-THREADS = min(os.cpu_count() or 1, 4)
+THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 def top_k(scores: Array, k: int) -> Array:
@@ -23,6 +24,11 @@ def to_mask(indexes: Array, size: int) -> Array:
     return np.bincount(indexes[indexes >= 0], minlength=size) > 0
 
 
+def number_rows(has_own: Array) -> Array:
+    """Return each element's row in a table with one for each that is true, then a shared one."""
+    return np.where(has_own, has_own.cumsum() - 1, has_own.sum()).astype(np.int32)
+
+
 def slice_up(length: int, size: int) -> list[slice]:
     """Return at least one slice, each of up to `size` elements, that together cover the length."""
     return [slice(start, start + size) for start in range(0, length or 1, size)]
@@ -35,3 +41,10 @@ def map_in_threads[T, R](function: Callable[[T], R], inputs: Sequence[T]) -> Ite
         return
     with ThreadPoolExecutor(THREADS) as pool:
         yield from pool.map(function, inputs)
+
+
+def run_together(first: Callable[[], Any], *others: Callable[[], Any]) -> list[Any]:
+    """Return the results of independent functions. The first runs in the caller's thread."""
+    with ThreadPoolExecutor(max(THREADS - 1, 1)) as pool:
+        futures = [pool.submit(function) for function in others]
+        return [first(), *(future.result() for future in futures)]

@@ -69,6 +69,13 @@ class Weights:
             repeat_rate=0,
         )
 
+    def for_stranger(self) -> Weights:
+        """For someone with no history: the forecast alone."""
+        own = self.for_newcomer()
+        return Weights(
+            **dict.fromkeys(FEATURES, 0.0) | {"popularity": own.popularity, "trend": own.trend}
+        )
+
 
 FEATURES = [field.name for field in fields(Weights)]
 NETWORK_FEATURES = FEATURES[:4]

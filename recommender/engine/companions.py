@@ -31,7 +31,7 @@ DAY = 86_400
 def learn_companions(log: EventLog) -> SparseRows:
     """A link needs three orders with both items, and three people who have bought both."""
     log = log.select(log.kinds == Kind.PURCHASE)
-    log = log.select(log.starts[1:][log.users] - np.arange(len(log)) <= MAX_PURCHASES)
+    log = log.select(log.count_later() < MAX_PURCHASES)
     orders = _number_orders(log)
     is_small = np.bincount(orders)[orders] <= MAX_ORDER_SIZE
     if not is_small.any():

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from recommender.engine.arrays import Array, map_in_threads
+from recommender.engine.arrays import Array, map_in_threads, run_together
 from recommender.engine.content.interest import measure_term_lifts
 from recommender.engine.content.learning import TASTE_RANK, Content
 from recommender.engine.data.embeddings import learn_audiences
@@ -24,7 +24,7 @@ from recommender.engine.discrete.learning import DiscreteLearner
 from recommender.engine.gaussian.learning import GaussianLearner
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.grouping import Group, group_items
-from recommender.engine.model import Model
+from recommender.engine.model import Model, Scorer
 from recommender.engine.settings import Settings
 from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
@@ -45,23 +45,24 @@ class ModelFitter:
         log: EventLog,
         categories: Sequence[Array],
         content: Content | None = None,
+        is_rough: bool = False,
     ) -> None:
         self.engine, self.log, self.categories = engine, log, categories
-        self.content = content or Content()
+        self.content, self.is_rough = content or Content(), is_rough
         matrix = RatingMatrix.from_log(log)
         # The paper's states have no place for a view.
         self.matrix = matrix.had if engine == "discrete" else matrix
         self.learner = LEARNERS[engine](self.matrix)
 
     def with_log(self, log: EventLog) -> ModelFitter:
-        """Return a fitter for other rows about the same items."""
-        return ModelFitter(self.engine, log, self.categories, self.content)
+        """Return a fitter for validating on some of the rows."""
+        return ModelFitter(self.engine, log, self.categories, self.content, is_rough=True)
 
     def find_groups(self) -> list[Group]:
         return group_items(self.matrix, self.categories)
 
     def learn_stars(self) -> StarModel | None:
-        return learn_stars(self.matrix.had)
+        return learn_stars(self.matrix.had, self.is_rough)
 
     def learn_networks(self, settings: Settings, positions: Sequence[int] = ()) -> Iterator[Any]:
         """Yield the networks of the groups at these positions, or else of all groups."""
@@ -73,19 +74,19 @@ class ModelFitter:
         if not self.groups:
             return self._without_networks
         networks = self.learn_networks(settings) if networks is None else networks
-        scorer = self.learner.build_scorer(networks, self.mapping)
-        if isinstance(scorer, GaussianScorer) and self._can_predict:
-            scorer = self._predict_tastes(scorer)
-        return replace(self._without_networks, scorer=scorer)
-
-    def add_starters(self, model: Model) -> Model:
-        """Add what a site needs to choose items for a new person to rate."""
-        if not self.groups:
-            return model
-        informativeness = _score_informativeness(self.matrix.had)
-        return replace(
-            model, audiences=learn_audiences(self.matrix), informativeness=informativeness
+        scorer, rest = run_together(
+            lambda: self._build_scorer(networks), lambda: self._without_networks
         )
+        return replace(rest, scorer=scorer)
+
+    def describe_starters(self) -> dict[str, Any]:
+        """Return the fields of a model by which a site chooses items for a new person to rate."""
+        if not self.groups:
+            return {}
+        return {
+            "audiences": learn_audiences(self.matrix).astype(np.float16),
+            "informativeness": _score_informativeness(self.matrix.had),
+        }
 
     @cached_property
     def groups(self) -> list[Array]:
@@ -124,6 +125,12 @@ class ModelFitter:
     @property
     def _can_predict(self) -> bool:
         return bool(self.content.vectors) and 0 < len(self._placed) < self.matrix.item_count
+
+    def _build_scorer(self, networks: Iterable[Any]) -> Scorer:
+        scorer = self.learner.build_scorer(networks, self.mapping)
+        if isinstance(scorer, GaussianScorer) and self._can_predict:
+            return self._predict_tastes(scorer)
+        return scorer
 
     def _predict_popularity(self, popularity: Array) -> Array:
         logs = to_log_popularity(popularity[self._placed, None])

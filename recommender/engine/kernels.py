@@ -47,8 +47,30 @@ def _find_cache_folder() -> Path | None:
 
 @kernel()
 def find_largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Return the indexes of the `count` largest positive values, or of all if there are fewer."""
-    positive = np.flatnonzero(values > 0)
-    if len(positive) > count:
-        positive = positive[np.argpartition(-values[positive], count)[:count]]
-    return positive.astype(np.uint32)  # an unsigned index needs no check for negative values
+    """Return the indexes of the `count` largest positive float32 values, or of all if fewer.
+
+    It finds the cut-off by bisection, since counting is vectorised where partitioning is not.
+    Positive floats are in the same order as their bits are, read as integers.
+    """
+    bits = values.view(np.int32)
+    low, high = 0, 2**31 - 1  # at least `count` values reach `low`, and fewer reach `high`
+    middle, reached = 1, len(bits)
+    while low < middle:
+        found, bound = np.int32(0), np.int32(middle)
+        for index in range(len(bits)):
+            found = np.int32(found + (bits[index] >= bound))
+        if found >= count or middle == 1:
+            low, reached = middle, int(found)
+        else:
+            high = middle
+        middle = (low + high) // 2 if reached > count else low
+    # An unsigned index needs no check for negative values.
+    indexes, size = np.empty(reached + 1, np.uint32), 0
+    spare = reached - count  # of those that tie for the last place
+    for index in range(len(bits)):
+        if spare > 0 and bits[index] == low:
+            spare -= 1
+        else:
+            indexes[size] = index
+            size += bits[index] >= low
+    return indexes[:size]

@@ -8,6 +8,5 @@ class Settings:
     """How networks are learned. The defaults serve a site that is too small to tune on."""
 
     scale_steps: int = 5  # how many different ratings the site's scale offers
-    context: int = 1000  # the most items from outside its group that a network may hold
     ridge: float = 50  # regularisation, added to each node's sum of squares
     fading: float = 0  # the share of their weight that old rows lose, as newer ones arrive

@@ -48,9 +48,11 @@ class SparseRows:
 
     def take(self, rows: Array) -> Entries:
         """Return the entries of some rows, each row numbered by its place among them."""
-        ends, sizes = self.starts.take(rows + 1, mode="clip"), self.count(rows)
-        entries = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
-        return np.repeat(np.arange(len(rows)), sizes), self.columns[entries], self.values[entries]
+        ends = self.starts.take(rows + 1, mode="clip")
+        sizes = ends - self.starts.take(rows, mode="clip")
+        places = np.arange(len(rows)).repeat(sizes)
+        entries = (ends - sizes.cumsum()).take(places) + np.arange(len(places))
+        return places, self.columns.take(entries), self.values.take(entries)
 
     def list_columns(self, row: int) -> list[int]:
         if row + 1 >= len(self.starts):
@@ -60,15 +62,17 @@ class SparseRows:
     def add_up(self, rows: Array, weights: Array, width: int) -> Array:
         """Return the weighted sum of some rows, as a dense vector."""
         places, columns, values = self.take(rows)
-        return np.bincount(columns, weights[places] * values, width)
+        return np.bincount(columns, weights.take(places) * values, width)
 
     def look_up(self, rows: Array, columns: Array) -> Array:
         """Return a dense (rows, columns) block. No column may be named twice."""
-        block = np.zeros((len(rows), len(columns)), np.float32)
         places, found, values = self.take(rows)
-        kept, order = np.isin(found, columns), np.argsort(columns)
-        block[places[kept], order[columns[order].searchsorted(found[kept])]] = values[kept]
-        return block
+        # Other columns go to a spare last one.
+        numbers = np.full(columns.max(initial=0) + 2, len(columns), np.int32)
+        numbers[columns] = np.arange(len(columns))
+        block = np.zeros((len(rows), len(columns) + 1), np.float32)
+        block[places, numbers.take(found, mode="clip")] = values
+        return block[:, :-1]
 
     def multiply(self, other: SparseRows) -> Self:
         """Return the matrix product."""

@@ -32,6 +32,20 @@ class TrainingRun(models.Model):
     settings = models.JSONField(default=dict, blank=True)
     blend = models.JSONField(default=dict, blank=True, help_text="The weight of each feature.")
     tuned_on = models.JSONField(default=list, blank=True, help_text="How much data chose them.")
+    sizes = models.JSONField(default=list, blank=True, help_text="How much data it read.")
+    embeddings = models.TextField(blank=True, help_text="The sentence model, if any.")
+    # Each of these is the run itself, or an earlier one whose work still holds.
+    validated_in = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    compared_in = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="items compared in",
+    )
     validation_users = models.PositiveIntegerField(default=0)
     validated_from = models.DateTimeField(null=True, blank=True, help_text="The calendar cut.")
     ndcg = models.FloatField("NDCG@10", null=True, blank=True)
@@ -98,7 +112,7 @@ class Step(Job):
         Kind.EXPORT: 1,
         Kind.CONTENT: 2,
         Kind.TUNE: 3,
-        Kind.STARS: 3,
+        Kind.STARS: 4,
         Kind.LEARN: 4,
         Kind.PUBLISH: 5,
     }

@@ -54,6 +54,11 @@ class LiveCatalogue:
         )
         self._read(None, is_described=True)
 
+    def starts_with(self, item_ids: Array) -> bool:
+        """Whether these items have the first indexes, so that a model of them fits it too."""
+        known = self.catalogue.index.item_ids
+        return len(item_ids) > 0 and np.array_equal(known[: len(item_ids)], item_ids)
+
     def update(self, edited: EditedItems) -> None:
         self._read(edited.restocked | edited.described, bool(edited.described))
 

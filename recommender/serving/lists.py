@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import batched
+from itertools import batched, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,13 @@ from recommender.engine.ranking.reasons import Contributions, find_reasons
 from recommender.engine.ranking.scores import Profile
 from recommender.engine.ranking.sources import GROUP_SOURCE
 from recommender.queries import fetch, select_items
+from recommender.serving.forking import map_in_processes
 from recommender.serving.people import Person
 from recommender.serving.predictions import Prediction, forecast
 from recommender.serving.snapshot import Snapshot, current_snapshot
 
 MAX_GROUP = 50  # people
-PEOPLE_AT_A_TIME = 500
+PEOPLE_AT_A_TIME = 200
 TREND_EMPHASIS = 2.5  # in the trending list, beside a newcomer's
 
 
@@ -61,14 +62,18 @@ def recommend_to_many(
     details: bool,
     withheld: Mapping[int, Sequence[int]] | None = None,
 ) -> Iterator[Recommendations]:
-    """Yield each rater's list, all from one model. Reasons and stars come only with `details`.
+    """Return each rater's list, all from one model. Reasons and stars come only with `details`.
 
     `withheld` has the keys of items to keep off a rater's list, along with their variants.
     """
     snapshot = current_snapshot()
-    for batch in batched(rater_ids, PEOPLE_AT_A_TIME):
+
+    def answer_batch(batch: Sequence[int]) -> list[Recommendations]:
         theirs = [(withheld or {}).get(rater_id, ()) for rater_id in batch]
-        yield from _answer(snapshot, Person.load_many(batch), query, None, theirs, details)
+        return _answer(snapshot, Person.load_many(batch), query, None, theirs, details)
+
+    batches = list(batched(rater_ids, PEOPLE_AT_A_TIME))
+    return chain.from_iterable(map_in_processes(answer_batch, batches))
 
 
 def recommend_to_group(people: Sequence[Person], query: Query) -> Recommendations:

@@ -7,17 +7,25 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 
 import numpy as np
+from django.db.models import StringAgg, TextField, Value
+from django.db.models.functions import Cast
 
+from ratings.models import Rating
 from ratings.models.events import UNDATED
 from ratings.writing.merging import pick_winners
+from recommender.engine.arrays import Array
 from recommender.engine.data.history import Events, History, Kind, date_by_order
 from recommender.queries import KINDS, fetch, to_levels
 from recommender.serving.snapshot import Snapshot
 
+MAX_RATINGS = 5000  # of any older ones, only the items are read
 _OPINIONS = """
-    SELECT rater_id, false, item_id, value, "timestamp" FROM ratings_rating WHERE rater_id {which}
-    UNION ALL
-    SELECT rater_id, true, item_id, NULL, NULL FROM ratings_dismissal WHERE rater_id {which}
+    SELECT rater_id, true, item_id, CAST(NULL AS float8), CAST(NULL AS float8)
+    FROM ratings_dismissal WHERE rater_id {which}
+    UNION ALL SELECT * FROM (
+        SELECT rater_id, false, item_id, value, "timestamp" FROM ratings_rating
+        WHERE rater_id {which} {limit}
+    ) AS ratings
 """
 # Of each type, only a person's newest events are read, so that no history slows a request.
 MAX_EVENTS = {"purchase": 2000, "cart": 100, "save": 200, "view": 100}
@@ -40,6 +48,7 @@ class Person:
     dismissed: list[int] = field(default_factory=list)
     events: list[ItemEvent] = field(default_factory=list)
     rater_id: int | None = None  # if they have any history
+    older_ids: Array = field(default_factory=lambda: np.empty(0, int), compare=False)  # rated items
 
     @classmethod
     def load(cls, rater_id: int | None) -> Person:
@@ -78,7 +87,10 @@ class Person:
         item_ids, values, times = np.fromiter(chain(*self.ratings), float).reshape(-1, 3).T
         items, dismissed = map(snapshot.catalogue.index.locate, (item_ids, self.dismissed))
         levels, events = to_levels(values, snapshot.scale), self._to_events(snapshot)
-        history = History(items, levels, times, dismissed[dismissed >= 0], events)
+        older = snapshot.catalogue.index.locate(self.older_ids)
+        history = History(
+            items, levels, times, dismissed[dismissed >= 0], events, older[older >= 0]
+        )
         order = np.argsort(item_ids)
         return history.select(order[items[order] >= 0])  # an item may be newer than the snapshot
 
@@ -95,12 +107,16 @@ class Person:
 
 def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
     people: dict[int, Person] = defaultdict(Person)
-    rows = fetch(_OPINIONS.format(which=which), [*params, *params])
+    limit = f"LIMIT {MAX_RATINGS + 1}" * (len(params) == 1)
+    rows = fetch(_OPINIONS.format(which=which, limit=limit), [*params, *params])
     for rater_id, is_dismissal, item_id, value, timestamp in rows:
         if is_dismissal:
             people[rater_id].dismissed.append(item_id)
         else:
             people[rater_id].ratings.append((item_id, value, timestamp))
+    for rater_id, person in people.items():
+        if len(person.ratings) > MAX_RATINGS:
+            people[rater_id] = _read_long_history(rater_id, person)
     queries = [
         _EVENTS.format(
             kind=KINDS[type_], type=type_, which=which, limit=f"LIMIT {most}" * (len(params) == 1)
@@ -112,3 +128,13 @@ def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
         kept = islice(newest, MAX_EVENTS[Kind(kind).name.lower()])
         people[rater_id].events.extend((row[2], kind, *row[3:]) for row in kept)
     return people
+
+
+def _read_long_history(rater_id: int, person: Person) -> Person:
+    ratings = Rating.objects.filter(rater=rater_id)
+    newest = list(ratings.newest_first().values_list("item", "value", "timestamp")[:MAX_RATINGS])
+    # One text is read several times as fast as so many rows.
+    text = ratings.aggregate(keys=StringAgg(Cast("item", TextField()), Value(" ")))["keys"]
+    item_ids = np.fromstring(text or "", int, sep=" ")
+    older_ids = item_ids[~np.isin(item_ids, [row[0] for row in newest])]
+    return replace(person, ratings=newest, older_ids=older_ids)

@@ -29,7 +29,7 @@ def list_offered(person: Person, query: Query) -> list[int]:
     catalogue, history = snapshot.catalogue, person.to_history(snapshot)
     (eligible,) = find_eligible(catalogue, [history], query)
     if query.next_volumes:
-        drop_later_volumes(catalogue, eligible, history.items)
+        drop_later_volumes(catalogue, eligible, history.all_items)
     return catalogue.index.item_ids[eligible].tolist()
 
 
@@ -47,7 +47,7 @@ def find_next_volumes(person: Person) -> list[int]:
     read = np.isin(evidence.items, history.items) & np.isin(evidence.items, series.members)
     groups, places = np.unique(series.groups[evidence.items[read]], return_inverse=True)
     liked = groups[np.bincount(places, evidence.opinions[read], len(groups)) > 0]
-    following = series.list_next(np.append(history.items, catalogue.skipped_volumes))
+    following = series.list_next(np.append(history.all_items, catalogue.skipped_volumes))
     return catalogue.index.item_ids[following[np.isin(series.groups[following], liked)]].tolist()
 
 

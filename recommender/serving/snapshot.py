@@ -9,6 +9,7 @@ import numpy as np
 
 from ratings.models import Revision, Scale
 from recommender import storage
+from recommender.engine.content.similarity import Similarity
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.model import Model
 from recommender.engine.sparse import SparseRows
@@ -21,9 +22,10 @@ from recommender.serving.popularity import LivePopularity
 logger = logging.getLogger(__name__)
 
 _STATE = """
-    SELECT run.id, run.token, edits, minimum, maximum, step, ratings
+    SELECT run.id, run.token, content.id, content.token, edits, minimum, maximum, step, ratings
     FROM ratings_revision, ratings_scale, recommender_publication
     LEFT JOIN recommender_trainingrun AS run ON run.id = active_id
+    LEFT JOIN recommender_trainingrun AS content ON content.id = run.compared_in_id
     -- Unless told that each has one row, PostgreSQL expects a billion and compiles the query.
     WHERE ratings_revision.id = 1 AND ratings_scale.id = 1 AND recommender_publication.id = 1
 """
@@ -35,6 +37,8 @@ _NO_VERSION = storage.Version(
 class _State(NamedTuple):
     run_id: int
     token: str | None
+    content_id: int  # of the run that compared the items
+    content_token: str | None
     edits: int
     minimum: float
     maximum: float
@@ -51,6 +55,8 @@ class Snapshot:
 
 
 class Loader:
+    _live: LiveCatalogue
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._state: _State | None = None
@@ -80,7 +86,8 @@ class Loader:
         old, self._state = self._state, None  # so that after a failure all is read afresh
         is_new_model = not old or old.token != state.token
         if is_new_model:
-            self._version = _load_version(state.run_id) if state.token else _NO_VERSION
+            is_shared = old and old.content_token == state.content_token
+            self._version = _load_version(state, self._version if is_shared else _NO_VERSION)
         edited = read_edits(old.edits, state.edits) if old and old.edits != state.edits else None
         is_lost = not old or (old.edits != state.edits and not edited)
         if is_lost:
@@ -88,7 +95,7 @@ class Loader:
         elif edited:
             self._attributes.update(edited.restocked | edited.described)
         version, model = self._version, self._version.model
-        if is_new_model or is_lost:
+        if is_lost or (is_new_model and not self._live.starts_with(version.item_ids)):
             self._live = LiveCatalogue(version.item_ids, self._attributes)
         elif edited:
             self._live.update(edited)
@@ -114,9 +121,16 @@ def _read_state() -> tuple[_State, int]:
     return _State(*rows[0][:-1]), rows[0][-1]
 
 
-def _load_version(run_id: int) -> storage.Version:
+def _load_version(state: _State, sibling: storage.Version) -> storage.Version:
+    """The sibling, if there is one, is a version with the same content."""
+    if not state.token:
+        return _NO_VERSION
+    run_id, similarity = state.run_id, sibling.model.similarity
     try:
-        return storage.load(run_id, storage.MODEL, storage.Version)
+        version: storage.Version = storage.load(run_id, storage.MODEL, storage.Version)
+        if sibling is _NO_VERSION:
+            similarity = storage.load(state.content_id, storage.CONTENT, Similarity, "similarity.")
+        return replace(version, model=replace(version.model, similarity=similarity))
     except storage.UnreadableError as error:
         logger.error("%s. Serving popular items until the next training.", error)
         TrainingRun.objects.filter(pk=run_id).update(revision="", error=str(error))

@@ -15,6 +15,8 @@ from recommender.engine.data.log import EventLog
 from recommender.queries import KINDS, read_columns, to_levels
 from recommender.records import Ragged
 
+MAX_HISTORY = 10_000  # a person's newest rows, since the work grows with the square of their number
+
 
 @dataclass(frozen=True)
 class Export:
@@ -46,7 +48,8 @@ def read_log(index: ItemIndex) -> EventLog:
     )
     ratings[1], events[1] = index.locate(ratings[1]), index.locate(events[1])
     log = build_log(ratings, events, Scale.load(), len(index))
-    return log.select(log.items >= 0)  # an item may have been added since the index was read
+    is_known = log.items >= 0  # an item may have been added since the index was read
+    return log.select(is_known & (log.count_later() < MAX_HISTORY))
 
 
 def build_log(

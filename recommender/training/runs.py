@@ -21,12 +21,16 @@ from recommender.training.versions import prune
 logger = logging.getLogger(__name__)
 
 
-def start_run(engine: str | None = None) -> TrainingRun:
-    """Start a run, or return the one that is under way."""
+def start_run(engine: str | None = None, is_full: bool = False) -> TrainingRun:
+    """Start a run, or return the one that is under way. A full one reuses nothing."""
+    earlier = TrainingRun.objects.done().values("validated_in_id", "compared_in_id").first()
+    offered = {} if is_full else dict(earlier or {})  # its steps see if these still hold
     while not (run := TrainingRun.objects.running().first()):
         try:
             with transaction.atomic():
-                run = TrainingRun.objects.create(engine=engine or settings.RECSITE_ENGINE)
+                run = TrainingRun.objects.create(
+                    engine=engine or settings.RECSITE_ENGINE, **offered
+                )
                 kinds = [kind for kind in Step.Kind if kind != Step.Kind.LEARN]  # export adds those
                 Step.objects.bulk_create(Step.plan(run, kind) for kind in kinds)
                 logger.info("Started run %d with the %s engine", run.pk, run.engine)
@@ -83,12 +87,14 @@ def is_stale() -> bool:
 
 
 def train(
-    engine: str | None = None, on_progress: Callable[[int, int], object] = lambda done, total: None
+    engine: str | None = None,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
+    is_full: bool = False,
 ) -> TrainingRun:
     """Do a whole run in this process, in place of any that is under way."""
     fail(TrainingRun.objects.all(), "Replaced by a run in the foreground.")
-    run = start_run(engine)
-    pool = ThreadPoolExecutor(settings.TRAINING_THREADS)
+    run = start_run(engine, is_full)
+    pool = ThreadPoolExecutor(settings.COMMAND_CORES)
     try:
         while run.status == Status.RUNNING:
             ready = list(run.steps.ready().values_list("pk", flat=True))
@@ -96,7 +102,7 @@ def train(
                 time.sleep(0.2)
                 run.steps.sweep()
                 conclude_runs()
-            threaded = len(ready) > 1 and settings.TRAINING_THREADS > 1
+            threaded = len(ready) > 1 and settings.COMMAND_CORES > 1
             for _ in pool.map(_perform_in_thread, ready) if threaded else map(perform, ready):
                 on_progress(run.steps.filter(status=Status.DONE).count(), run.steps.count())
             if not (current := TrainingRun.objects.filter(pk=run.pk).first()):

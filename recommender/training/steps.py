@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
 from itertools import batched, count
 
 import numpy as np
+from django.conf import settings
 from django.utils import timezone
 
 from ratings.jobs.attempts import SupersededError, finishing
@@ -14,26 +15,27 @@ from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
 from recommender import storage
 from recommender.content.descriptions import describe_catalogue
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, run_together
 from recommender.engine.blend import Blend
 from recommender.engine.companions import learn_companions
 from recommender.engine.content.learning import Content, learn_content
+from recommender.engine.content.similarity import Similarity
 from recommender.engine.data.catalogue import ItemIndex
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.grouping import Group
-from recommender.engine.selection.plan import make_plan
+from recommender.engine.selection.plan import Plan, make_plan
 from recommender.engine.settings import Settings
 from recommender.engine.stars.model import StarModel
 from recommender.models import Step, StoredNetwork, TrainingRun
 from recommender.records import Ragged
+from recommender.training import reuse
 from recommender.training.inputs import Export, read_categories, read_items, read_log
 from recommender.training.versions import activate
 
 SMALL_GROUP = 20  # groups with fewer members share a task
 SMALL_GROUPS_A_TASK = 25
 TYPICAL = 5  # items named in a network's description
-RETUNE_AFTER = 0.25  # the share by which the data may change before settings are chosen anew
 
 
 @dataclass(frozen=True)
@@ -66,23 +68,41 @@ def export(step: Step) -> None:
 
 
 def compare_items(step: Step) -> None:
-    data: Export = storage.load(step.run_id, storage.EXPORT, Export)
-    descriptions = describe_catalogue(ItemIndex(data.item_ids))
-    content = learn_content(descriptions, RatingMatrix.from_log(data.log))
+    run = step.run
+    run.embeddings, content = settings.RECSITE_EMBEDDINGS, None
+    if not (
+        reuse.may_reuse_content(run) and storage.is_whole(run.compared_in_id or 0, storage.CONTENT)
+    ):
+        data: Export = storage.load(run.pk, storage.EXPORT, Export)
+        descriptions = describe_catalogue(ItemIndex(data.item_ids))
+        content = learn_content(descriptions, RatingMatrix.from_log(data.log))
     with finishing(step):
-        storage.save(step.run_id, storage.CONTENT, content)
+        if content:
+            storage.save(run.pk, storage.CONTENT, content)
+            run.compared_in = run
+        run.save(update_fields=["embeddings", "compared_in"])
 
 
 def tune(step: Step) -> None:
-    data, fitter = _load_export(step.run_id, step.run.token)
-    columns = (data.log.items, data.log.levels, data.log.times)
-    sizes = [int(np.isfinite(column).sum()) for column in columns]
-    earlier = _find_reusable(step.run.engine, sizes)
-    start = Settings(**(earlier.settings if earlier else {}) | {"scale_steps": data.scale_steps})
-    plan = make_plan(fitter, start, retune=not earlier)
-    tuned_on = (earlier.tuned_on if earlier else sizes) if plan.validation_users else []
+    run, earlier = step.run, step.run.validated_in
+    data, fitter = _load_export(run.pk, run.token)
+    run.sizes, is_tuned = reuse.measure_sizes(fitter), False
+    if earlier and reuse.may_reuse_plan(run, run.sizes):
+        plan = {field.name: getattr(earlier, field.name) for field in fields(Plan)}
+        plan["settings"] = earlier.settings | {"scale_steps": data.scale_steps}
+    else:
+        is_tuned = not reuse.may_reuse_settings(run, run.sizes)
+        start = Settings(**earlier.settings) if earlier and not is_tuned else Settings()
+        plan = asdict(make_plan(fitter, replace(start, scale_steps=data.scale_steps), is_tuned))
+        run.validated_in = run
+    run.tuned_on = earlier.tuned_on if earlier and not is_tuned else run.sizes
     with finishing(step):
-        TrainingRun.objects.filter(pk=step.run_id).update(**asdict(plan), tuned_on=tuned_on)
+        TrainingRun.objects.filter(pk=run.pk).update(
+            **plan,
+            sizes=run.sizes,
+            tuned_on=run.tuned_on if plan["validation_users"] else [],
+            validated_in=run.validated_in,
+        )
 
 
 def learn_star_model(step: Step) -> None:
@@ -93,9 +113,9 @@ def learn_star_model(step: Step) -> None:
 
 
 def learn(step: Step) -> None:
-    run, settings = step.run, Settings(**step.run.settings)
+    run = step.run
     _, fitter = _load_export(run.pk, run.token)
-    networks = list(fitter.learn_networks(settings, step.groups))
+    networks = list(fitter.learn_networks(Settings(**run.settings), step.groups))
     with finishing(step):
         for position, network in zip(step.groups, networks, strict=True):
             storage.save(run.pk, f"{storage.DRAFT}{position}", network)
@@ -111,11 +131,14 @@ def publish(step: Step) -> None:
     _load_export.cache_clear()
     fitter.stars = storage.load(run.pk, storage.STARS, StoredStars).model
     networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(fitter.groups)))
-    model = fitter.fit(Settings(**run.settings), networks)
-    model = replace(
-        fitter.add_starters(model), blend=Blend.from_dict(run.blend), trusted=run.trusted
+    model, starters, companions = run_together(
+        lambda: fitter.fit(Settings(**run.settings), networks),
+        fitter.describe_starters,
+        lambda: learn_companions(data.log),
     )
-    version = storage.Version(data.item_ids, model, learn_companions(data.log))
+    model = replace(model, **starters, blend=Blend.from_dict(run.blend), trusted=run.trusted)
+    # The similarity is stored with the content, which many versions may share.
+    version = storage.Version(data.item_ids, replace(model, similarity=Similarity()), companions)
     with finishing(step):
         still_running = TrainingRun.objects.running().filter(pk=run.pk)
         if not still_running.update(status=Status.DONE, finished_at=timezone.now()):
@@ -138,20 +161,11 @@ WORK = {
 def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
     """Load a run's data. The token is in the cache's key because a restore can reuse an id."""
     data: Export = storage.load(run_id, storage.EXPORT, Export)
-    engine = TrainingRun.objects.get(pk=run_id).engine
-    content: Content = storage.load(run_id, storage.CONTENT, Content)
-    fitter = ModelFitter(engine, data.log, data.categories.split(), content)
+    run = TrainingRun.objects.get(pk=run_id)
+    content: Content = storage.load(run.compared_in_id or run_id, storage.CONTENT, Content)
+    fitter = ModelFitter(run.engine, data.log, data.categories.split(), content)
     fitter.groups = data.groups.split()
     return data, fitter
-
-
-def _find_reusable(engine: str, sizes: list[int]) -> TrainingRun | None:
-    """The last run, if its settings were tuned on about as many rows, values and dates."""
-    last = TrainingRun.objects.done().filter(engine=engine).first()
-    if last and last.tuned_on and last.trusted:
-        change = np.abs(np.subtract(sizes, last.tuned_on)).max()
-        return last if change <= RETUNE_AFTER * last.tuned_on[0] else None
-    return None
 
 
 def _describe(

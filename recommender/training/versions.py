@@ -34,12 +34,15 @@ def roll_back(run_id: int) -> bool:
 
 def prune() -> None:
     ended = TrainingRun.objects.exclude(status=Status.RUNNING)
-    kept = [*ended.done().values_list("pk", flat=True)[:KEPT_MODELS], Publication.load().active_id]
-    spent = list(ended.exclude(pk__in=[pk for pk in kept if pk]).values_list("pk", flat=True))
-    working = Q(bundle__in=[storage.EXPORT, storage.CONTENT, storage.STARS])
-    working |= Q(bundle__startswith=storage.DRAFT)
+    newest = ended.done().values_list("pk", flat=True)[:KEPT_MODELS]
+    kept = [pk for pk in (*newest, Publication.load().active_id) if pk]
+    # A run that is starting takes over only what the newest model did, and that is kept.
+    lenders = TrainingRun.objects.filter(pk__in=kept).values_list("compared_in", "validated_in")
+    compared, validated = ({row[n] for row in lenders} - {None} for n in (0, 1))
+    spent = list(ended.exclude(pk__in=kept).values_list("pk", flat=True))
+    working = Q(bundle__in=[storage.EXPORT, storage.STARS]) | Q(bundle__startswith=storage.DRAFT)
     Chunk.objects.filter(working, run__in=ended).delete()
-    Chunk.objects.filter(run__in=spent).delete()
+    Chunk.objects.filter(run__in=spent).exclude(run__in=compared, bundle=storage.CONTENT).delete()
     StoredNetwork.objects.filter(run__in=spent).delete()
     Step.objects.filter(run__in=ended.done()).delete()
-    TrainingRun.objects.filter(pk__in=spent[KEPT_RUNS:]).delete()
+    TrainingRun.objects.filter(pk__in=set(spent[KEPT_RUNS:]) - compared - validated).delete()

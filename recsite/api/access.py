@@ -1,14 +1,9 @@
 """Who may do what through the API, and how often."""
 
-import logging
 import time
-from functools import lru_cache
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
-from django.core.cache import cache
-from redis import Redis, RedisError
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
@@ -17,14 +12,10 @@ from rest_framework.throttling import BaseThrottle
 
 from recsite.accounts.throttling import find_client_address
 from recsite.api import public
+from recsite.api.counters import count_request
 from recsite.models import ApiKey
 
-logger = logging.getLogger(__name__)
-
 PERSON_RATE = 600  # requests a minute
-COUNTER_SECONDS = 120
-REDIS_IS_DOWN = "recsite-redis-is-down"
-RETRY_SECONDS = 10
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -32,10 +23,9 @@ class KeyAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        try:
-            return AnonymousUser(), ApiKey.objects.opened_by(secret.strip()).get()
-        except ApiKey.DoesNotExist:
-            raise AuthenticationFailed("This key is unknown or has been revoked.") from None
+        if not (key := ApiKey.find(secret.strip())):
+            raise AuthenticationFailed("This key is unknown or has been revoked.")
+        return AnonymousUser(), key
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
@@ -66,30 +56,7 @@ class MinuteThrottle(BaseThrottle):
             if key.is_public:  # counted first, so that one client cannot use up the key's rate
                 client = f"client-{key.prefix}-{find_client_address(request)}"
                 limits = {client: public.ADDRESS_RATE} | limits
-        minute = int(time.time() // 60)
-        return all(
-            _increment(f"recsite-rate-{who}-{minute}") <= most for who, most in limits.items()
-        )
+        return all(count_request(who) <= most for who, most in limits.items())
 
     def wait(self) -> float:
         return 60 - time.time() % 60
-
-
-def _increment(counter: str) -> int:
-    """Count in Redis. Without it, or while it fails, each process counts for itself."""
-    if settings.REDIS_URL and not cache.get(REDIS_IS_DOWN):
-        try:
-            commands = _connect().pipeline(transaction=False)
-            commands.incr(counter)
-            commands.expire(counter, COUNTER_SECONDS)
-            return commands.execute()[0]
-        except RedisError as error:
-            logger.warning("Rate limits are counted per process, as Redis failed: %s", error)
-            cache.set(REDIS_IS_DOWN, True, RETRY_SECONDS)
-    return 1 if cache.add(counter, 1, COUNTER_SECONDS) else cache.incr(counter)
-
-
-@lru_cache(maxsize=1)
-def _connect() -> Redis:
-    """Return one client for the process. Django's Redis cache would build one for every call."""
-    return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=0.5, socket_timeout=0.5)

@@ -3,10 +3,9 @@ import hmac
 import re
 import secrets
 import time
-from typing import Self
 
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import connection, models
 
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
 _SIGNATURE = re.compile(r"(?P<expires>[0-9]{1,12})\.(?P<digest>[0-9a-f]{64})")
@@ -26,9 +25,6 @@ def _digest(secret: str) -> str:
 
 
 class ApiKeyQuerySet(models.QuerySet["ApiKey"]):
-    def opened_by(self, secret: str) -> Self:
-        return self.filter(digest=_digest(secret), revoked=False)
-
     def allow(self, origin: str) -> bool:
         """Whether any public key may be used from this origin."""
         lists = self.filter(revoked=False).exclude(origins="").values_list("origins", flat=True)
@@ -62,6 +58,18 @@ class ApiKey(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def find(cls, secret: str) -> ApiKey | None:
+        """Return the key, unless it is revoked. A queryset would take a tenth of a request."""
+        names = [field.attname for field in cls._meta.fields if field.name != "created_at"]
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT {', '.join(names)} FROM recsite_apikey WHERE digest = %s AND NOT revoked",
+                [_digest(secret)],
+            )
+            row = cursor.fetchone()
+        return cls.from_db(connection.alias, names, row) if row else None
 
     @property
     def is_public(self) -> bool:

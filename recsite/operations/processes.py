@@ -14,6 +14,7 @@ from django.db import connection
 from honcho.manager import Manager
 
 from ratings.errors import InputError
+from recommender.engine.arrays import THREADS
 from recsite.celery import prepare_broker
 
 NAMES = ("web", "worker", "beat")
@@ -39,6 +40,7 @@ def run_all(host: str, port: int) -> int:
     # honcho would signal each whole group, and Celery would report its pool's process as lost.
     manager._procmgr.terminate = _terminate
     commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
+    commands["web"] = _build_command("web", host, port, processes=THREADS)
     # A worker for each queue, so that an upload never waits for a training.
     commands["imports"] = [*commands["worker"], "--queues", "imports"]
     commands["worker"] += ["--queues", "celery"]

@@ -1,4 +1,4 @@
-"""Granian, with a temporary folder in which its processes pool their metrics."""
+"""Granian, with a temporary folder in which its processes pool their metrics and rate limits."""
 
 import fcntl
 import os
@@ -18,6 +18,7 @@ def main() -> None:
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # held until this process ends
         Path(folder, "locked").touch()
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
+        os.environ["RECSITE_SERVER_DIR"] = folder
         entrypoint()
 
 

@@ -111,6 +111,10 @@ class Viewer:
         return set(self.own_rater.events.filter(type=EventType.SAVE).values_list("item", flat=True))
 
     def make_card(self, item: Item, **more: Any) -> Card:
+        if item.pk in self.person.older_ids:
+            self._values.update(
+                self.own_rater.ratings.filter(item=item).values_list("item", "value")
+            )
         is_rated, is_dismissed = item.pk in self._values, item.pk in self.person.dismissed
         value, is_saved = self._values.get(item.pk), item.pk in self.saved_ids
         return Card(item, self.scale, is_rated, value, is_dismissed, is_saved, **more)

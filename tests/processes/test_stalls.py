@@ -59,7 +59,7 @@ def test_a_redis_that_hangs_delays_a_run_but_no_request(production, redis):
     with pytest.raises(urllib.error.HTTPError, match="429"):
         for _ in range(5):
             production.api("popular/")
-    assert "Rate limits are counted per process" in production.log.read_text()
+    assert "Rate limits are counted per server" in production.log.read_text()
     redis.process.send_signal(signal.SIGCONT)
     production.sql("UPDATE recommender_step SET deadline = '2000-01-01'")
     production.run("beat")

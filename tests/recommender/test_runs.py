@@ -175,7 +175,7 @@ def test_finding_a_model_unreadable_calls_for_a_retraining(unreadable):
 def test_a_roll_back_to_an_unreadable_model_ends(trained):
     newer = runs.train()
     versions.roll_back(trained.pk)
-    trained.chunks.update(data=b"")
+    trained.chunks.filter(bundle=storage.MODEL).update(data=b"")
     assert [recommend(Person(), Query()).model for _ in range(2)] == [None, newer.pk]
     assert runs.train().pk == recommend(Person(), Query()).model
 
@@ -192,9 +192,9 @@ def test_saving_a_category_under_the_same_name_calls_for_no_retraining(trained):
 
 def test_pruning_keeps_only_what_the_newest_models_need(rated):
     numbers = [runs.train().pk for _ in range(versions.KEPT_MODELS + 2)]
-    assert set(Chunk.objects.values_list("run", flat=True)) == set(numbers[2:])
+    assert set(Chunk.objects.values_list("run", flat=True)) == {numbers[0], *numbers[2:]}
     kept = set(Chunk.objects.values_list("bundle", flat=True))
-    assert kept == {"model", "network-0", "network-1", "network-2"}
+    assert kept == {"content", "model", "network-0", "network-1", "network-2"}
     assert storage.load_network(numbers[-1], 0).member_links is None
 
 

@@ -146,13 +146,13 @@ def secret(admin_client):
 
 
 def test_a_new_key_is_shown_to_its_maker(secret):
-    assert ApiKey.objects.opened_by(secret).get().name == "shop"
+    assert ApiKey.find(secret).name == "shop"
 
 
 def test_a_key_can_be_revoked(admin_client, secret):
-    pk = ApiKey.objects.opened_by(secret).get().pk
+    pk = ApiKey.find(secret).pk
     act(admin_client, "/admin/recsite/apikey/", "revoke", [pk])
-    assert not ApiKey.objects.opened_by(secret).exists()
+    assert not ApiKey.find(secret)
 
 
 @pytest.mark.parametrize("change", [{"hidden": True}, {"aliases": ["x"]}, {"categories": ["x"]}])

@@ -29,7 +29,7 @@ def test_a_web_process_loads_no_heavy_library():
 def test_only_the_hash_of_a_key_is_stored(manage):
     secret = manage("create_api_key", "shop").splitlines()[-1]
     assert secret not in str(ApiKey.objects.values().get())
-    assert ApiKey.objects.opened_by(secret).get().name == "shop"
+    assert ApiKey.find(secret).name == "shop"
 
 
 def test_an_sqlite_that_would_lose_data_is_refused(monkeypatch):

@@ -1,12 +1,11 @@
 """Which items are alike by their sentence embeddings."""
 
 import math
-import warnings
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from recommender.engine.arrays import Array
+from recommender.engine.clustering import cluster
 from recommender.engine.content.similarity import MIN_COSINE, NEIGHBOURS
 from recommender.engine.sparse import SparseRows
 
@@ -47,8 +46,4 @@ def _find_cells(vectors: Array) -> Array:
     """Return (items, probes): the k-means clusters nearest to each item, its own first."""
     if len(vectors) <= MAX_COMPARED:
         return np.zeros((len(vectors), 1), int)
-    from sklearn.cluster import KMeans  # slow to import
-
-    means = KMeans(len(vectors) // CELL_ITEMS, n_init=1, max_iter=10, random_state=0)
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # so that runs agree
-        return np.argsort(means.fit_transform(vectors), axis=1)[:, :PROBES]
+    return np.argsort(cluster(vectors, len(vectors) // CELL_ITEMS, 10), axis=1)[:, :PROBES]

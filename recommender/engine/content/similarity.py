@@ -14,6 +14,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.content.terms import DEFAULT_SHARES, Terms, Vocabulary, vectorise
+from recommender.engine.data.evidence import Observations
 from recommender.engine.sparse import SparseRows
 
 SCALE = 20
@@ -36,19 +37,20 @@ class Similarity:
     def __bool__(self) -> bool:
         return bool(len(self.links) or len(self.newer_links))
 
-    def infer(self, people: Sequence[tuple[Array, Array]], item_count: int) -> Array:
+    def infer(self, people: Sequence[Observations], item_count: int) -> Array:
         """Given each person's items and the evidence x on them, return (people, items) sums."""
         scores = np.zeros((len(people), item_count), np.float32)
         for links in filter(None, (self.links, self.newer_links)):
             for row, (items, x) in zip(scores, people, strict=True):
                 places, targets, weights = links.take(items)
-                np.add.at(row, targets, x[places] * weights)
+                np.add.at(row, targets, x.take(places) * weights)
         return scores
 
     def look_up(self, sources: Array, items: Array) -> Array:
         """Return (items, sources): the terms that `infer` sums, for evidence of 1."""
         # Links are symmetric, and a list has fewer items than a history.
-        return self.links.look_up(items, sources) + self.newer_links.look_up(items, sources)
+        links = self.links.look_up(items, sources)
+        return links + self.newer_links.look_up(items, sources) if self.newer_links else links
 
     def add_newer(self, terms: Terms, item_count: int) -> Self:
         """Link items that are newer than the model to one another, and roughly to the rest."""

@@ -1,6 +1,7 @@
 """A person's history as observations for the networks."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,31 +24,42 @@ MAX_ITEMS = 2000  # the newest, which bounds the work for a very long history
 RECENT = 4.0  # how much newer evidence it takes for an observation to decay to 1/e
 LUKEWARM_AGE = 2.0  # added to its age, so that being a moment newer does not put it above a like
 MIN_LENGTH = 0.7  # so that scaling does not make a lone view as strong as a like
+NEGLIGIBLE = 1e-3
+
+Observations = tuple[Array, Array]  # items, and the evidence x on each
 
 
-class Evidence(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Evidence:
     items: Array  # each at most once
     values: Array  # negative for a dislike
     ages: Array  # the sum of the positive values that are newer; infinite if undated
     kinds: Array
     is_keen: Array  # a like, a purchase or a sign of interest, so fit to be a reason
 
-    @property
+    @cached_property
     def opinions(self) -> Array:
         """The values, with 0 for a lukewarm rating."""
-        return np.where(self.is_keen, self.values, self.values.clip(max=0))
+        return np.where(self.is_keen, self.values, np.minimum(self.values, 0))
 
-    def weigh(self) -> Array:
-        """Return (3, items) weights: of the recent, of all, and of the dislikes.
+    @cached_property
+    def weights(self) -> Array:
+        """(3, items): the weights of the recent, of all, and of the dislikes.
 
         The first two rows have length 1, so that long and short histories score alike.
         """
-        positive = self.values.clip(0)
+        positive = np.maximum(self.values, 0)
         recent = positive * np.exp((self.ages + LUKEWARM_AGE * ~self.is_keen) / -RECENT)
         rows = np.array([recent, positive, positive - self.values], np.float32)
-        lengths = np.sqrt(np.vecdot(rows, rows))
-        lengths[2] = np.hypot(lengths[1], lengths[2])  # a dislike is a share of the whole history
-        return rows / lengths.clip(MIN_LENGTH)[:, None]
+        squares = np.vecdot(rows, rows)
+        squares[2] += squares[1]  # a dislike is a share of the whole history
+        return rows / np.maximum(np.sqrt(squares), MIN_LENGTH)[:, None]
+
+    @cached_property
+    def observations(self) -> list[Observations]:
+        """For each row of `weights`, the items that count in it."""
+        counts = self.weights > NEGLIGIBLE
+        return [(self.items[kept], x[kept]) for x, kept in zip(self.weights, counts, strict=True)]
 
 
 def to_evidence(levels: Array) -> Array:

@@ -46,6 +46,7 @@ class History:
     times: Array  # Unix time; NaN if undated
     dismissed: Array = field(default_factory=lambda: np.empty(0, int))  # never to be offered
     events: Events = field(default_factory=Events)  # the oldest first
+    older: Array = field(default_factory=lambda: np.empty(0, int))  # had too long ago to count
 
     @classmethod
     def from_rows(cls, items: Array, levels: Array, times: Array, kinds: Array) -> Self:
@@ -60,6 +61,10 @@ class History:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    @property
+    def all_items(self) -> Array:
+        return np.concatenate([self.items, self.older])
 
     def select(self, chosen: Array | slice) -> History:
         """Keep some of the ratings."""

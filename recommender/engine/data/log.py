@@ -87,6 +87,10 @@ class EventLog:
         newer = (is_dated.sum() - sizes.cumsum() + sizes / 2).astype(np.float32)
         return np.where(is_dated, newer[moments], np.float32(np.inf))
 
+    def count_later(self) -> Array:
+        """Return how many of the same user's rows follow each."""
+        return self.starts[1:].repeat(np.diff(self.starts)) - np.arange(1, len(self) + 1)
+
     def history(self, user: int) -> History:
         return self.read_history(slice(self.starts[user], self.starts[user + 1]))
 

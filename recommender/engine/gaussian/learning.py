@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, number_rows, run_together
 from recommender.engine.data.embeddings import learn_tastes
 from recommender.engine.data.mapping import MappingTable
 from recommender.engine.data.matrix import RatingMatrix
@@ -15,11 +15,11 @@ from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.gaussian.statistics import PairStatistics, choose_context
 from recommender.engine.settings import Settings
 
-MAX_PARENTS = 48
-MAX_CANDIDATES = 160
+MAX_CONTEXT = 1000  # items from outside its group that a network may hold
+MAX_PARENTS = 32
+MAX_CANDIDATES = 128
 MIN_GAIN = 1e-5
 OWN_RIDGE = 1.0  # besides the ridge that all nodes share, each gets this share of its own square
-DRIFT = 0.75  # the weight of what people tend to rate next, rather than before
 POPULARITY_EXPONENT = -0.15  # an item's scores are multiplied by its number of ratings to this
 TASTE_RANK = 64
 BROAD_TASTES = 24  # the taste of this number counts half as much as the first
@@ -40,7 +40,7 @@ class GaussianLearner:
             if not self._statistics or self._statistics.fading != settings.fading:
                 self._statistics = PairStatistics(self.matrix, settings.fading)
         share = min(0.3 + len(members) / 300, 1)  # a small group needs less context
-        context = choose_context(self.matrix, members, int(share * settings.context))
+        context = choose_context(self.matrix, members, int(share * MAX_CONTEXT))
         nodes = self.matrix.by_popularity(np.concatenate([members, context]))
         products, follows = self._statistics.sum_products(nodes)
         products[np.diag_indices(len(nodes))] += settings.ridge + OWN_RIDGE * products.diagonal()
@@ -55,22 +55,21 @@ class GaussianLearner:
     def build_scorer(
         self, networks: Iterable[GaussianNetwork], mapping: MappingTable
     ) -> GaussianScorer:
-        links = average_links(networks, mapping, self.matrix.has_dates)
+        links, tastes = run_together(lambda: average_links(networks, mapping), lambda: self._tastes)
         counts = self.matrix.counts.clip(1)
         boosts = (counts**POPULARITY_EXPONENT).astype(np.float32)
-        layers = np.array([1, DRIFT][: len(links.weights)], np.float32)
-        weights = np.tensordot(layers, links.weights, 1) * boosts[links.targets]
+        weights = links.weights * boosts[links.targets]
         gains = boosts * np.sqrt(counts, dtype=np.float32)
-        placed = np.flatnonzero(~mapping.is_unplaced)
-        typical = np.random.default_rng(0).choice(
-            placed, 100, p=counts[placed] / counts[placed].sum()
-        )
-        tasted = self._tastes[typical] @ self._tastes[placed].T * gains[placed]
+        placed = links.sources
+        chances = counts[placed] / counts[placed].sum()
+        typical = np.random.default_rng(0).choice(len(placed), 100, p=chances)
+        tasted = tastes[placed[typical]] @ tastes[placed].T * gains[placed]
         for factors, effects in ((weights, weights[typical]), (gains, tasted)):
             factors *= TYPICAL_EFFECT / max(
                 np.abs(effects).sum() / len(typical) / len(placed), 1e-9
             )
-        return GaussianScorer(links.targets, weights, self._tastes, gains)
+        targets, weights = (np.pad(array, [(0, 1), (0, 0)]) for array in (links.targets, weights))
+        return GaussianScorer(number_rows(~mapping.is_unplaced), targets, weights, tastes, gains)
 
     @cached_property
     def _tastes(self) -> Array:

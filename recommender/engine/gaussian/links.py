@@ -16,8 +16,9 @@ from recommender.engine.data.mapping import MappingTable
 from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.kernels import find_largest, kernel
 
-WIDTH = 200  # links kept for each evidence item
-CONTEXT_WIDTH = 64  # of those, from one network in which it is only context
+WIDTH = 128  # links kept for each evidence item
+CONTEXT_WIDTH = 48  # of those, from one network in which it is only context
+DRIFT = 0.75  # the weight of what people tend to rate next, rather than before
 
 
 def derive_links(
@@ -30,41 +31,39 @@ def derive_links(
 ) -> tuple[Links, Links]:
     """Return a network's strongest links to its members: from members, and from the context."""
     factor = _build_factor(parents, weights, residuals)
-    transposed = factor.T.tocsr()
     members = np.flatnonzero(is_member)
-    diagonal = members, np.arange(len(members))
-    precision = transposed @ factor[:, members].toarray()
-    layers = [precision / -precision[diagonal]]
-    if follows is not None:
-        layers.append(transposed @ (factor @ follows.take(members, axis=1)))
-    for layer in layers:
-        layer[diagonal] = 0  # no item is evidence for itself
+    own = factor[:, members].tocoo()
+    precisions = np.bincount(own.col, own.data**2, len(members))  # the diagonal of P
+    if follows is None:
+        halfway = np.zeros(own.shape, np.float32)
+    else:
+        halfway = (DRIFT * factor) @ follows.take(members, axis=1)
+    halfway[own.row, own.col] -= own.data / precisions[own.col]
+    dense = factor.T.tocsr() @ halfway
+    dense[members, np.arange(len(members))] = 0  # no item is evidence for itself
 
     def select(rows: Array, width: int) -> Links:
-        targets = np.broadcast_to(nodes[members], (len(rows), len(members)))
-        candidates = Links(nodes[rows], targets, np.array([layer[rows] for layer in layers]))
-        return _prune(candidates, min(width, len(members)))
+        links = Links.allocate(nodes[rows], min(width, len(members)))
+        _prune_rows(dense, rows, nodes[members].astype(np.int32), links.targets, links.weights)
+        return links
 
     return select(members, WIDTH), select(np.flatnonzero(~is_member), CONTEXT_WIDTH)
 
 
-def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable, dated: bool) -> Links:
+def average_links(networks: Iterable[GaussianNetwork], mapping: MappingTable) -> Links:
     """Average each target's weights over the networks in which it is a member.
 
-    Networks are added one at a time, and only the strongest links kept, to bound the memory.
+    The result has a row for each item that a network holds. Networks are added one at a time,
+    and only the strongest links kept, to bound the memory.
     """
-    shares = np.bitwise_count(mapping.bits).sum(axis=1, dtype=np.float32).clip(1)
-    width = min(WIDTH, len(shares))
-    total = Links.allocate(np.arange(len(shares)), 2 if dated else 1, width)
+    shares = 1 / np.bitwise_count(mapping.bits).sum(axis=1, dtype=np.float32).clip(1)
+    placed = np.flatnonzero(~mapping.is_unplaced)
+    total = Links.allocate(placed, min(WIDTH, len(placed)))
     for network in networks:
         for links in (network.member_links, network.context_links):
             assert links, "the network has been stripped"
-            rows = links.sources
-            targets = np.hstack([total.targets[rows], links.targets])
-            weights = np.dstack([total.weights[:, rows], links.weights / shares[links.targets]])
-            _sum_duplicates(targets, weights, len(shares))
-            pruned = _prune(Links(rows, targets, weights), width)
-            total.targets[rows], total.weights[:, rows] = pruned.targets, pruned.weights
+            rows = placed.searchsorted(links.sources)
+            _merge_rows(links.targets, links.weights, shares, rows, total.targets, total.weights)
     return total
 
 
@@ -77,34 +76,46 @@ def _build_factor(parents: Array, weights: Array, residuals: Array) -> csr_array
     return csr_array((loadings[used], families[used], starts))
 
 
-def _prune(links: Links, width: int) -> Links:
-    """Keep each source's `width` strongest links."""
-    pruned = Links.allocate(links.sources, len(links.weights), width)
-    strengths = np.abs(links.weights).sum(axis=0)
-    _copy_strongest(strengths, links.targets, links.weights, pruned.targets, pruned.weights)
-    return pruned
+@kernel()
+def _prune_rows(dense: Array, rows: Array, items: Array, targets: Array, weights: Array) -> None:
+    """Fill `targets` and `weights` from some rows of a matrix that has a column for each item."""
+    for number, row in enumerate(rows):
+        _keep_strongest(items, dense[row], targets[number], weights[number])
 
 
 @kernel()
-def _copy_strongest(
-    strengths: Array, targets: Array, weights: Array, kept_targets: Array, kept_weights: Array
+def _merge_rows(
+    new_targets: Array,
+    new_weights: Array,
+    shares: Array,
+    rows: Array,
+    targets: Array,
+    weights: Array,
 ) -> None:
-    for row in range(len(strengths)):
-        for place, link in enumerate(find_largest(strengths[row], kept_targets.shape[1])):
-            kept_targets[row, place] = targets[row, link]
-            for layer in range(len(weights)):
-                kept_weights[layer, row, place] = weights[layer, row, link]
+    """Add each row of new links, times their targets' shares, to a row of the others."""
+    width = targets.shape[1]
+    places = np.full(len(shares), -1, np.int32)  # of each target, among one row's links
+    items = np.empty(width + new_targets.shape[1], np.int32)
+    sums = np.empty(len(items), np.float32)
+    for number, row in enumerate(rows):
+        size = 0
+        while size < width and weights[row, size]:  # padding comes last
+            items[size], sums[size] = targets[row, size], weights[row, size]
+            places[items[size]] = size
+            size += 1
+        for link, item in enumerate(new_targets[number]):
+            if places[item] < 0:
+                items[size], sums[size], places[item] = item, 0, size
+                size += 1
+            sums[places[item]] += new_weights[number, link] * shares[item]
+        for item in items[:size]:
+            places[item] = -1
+        _keep_strongest(items, sums[:size], targets[row], weights[row])
 
 
 @kernel()
-def _sum_duplicates(targets: Array, weights: Array, item_count: int) -> None:
-    """Where a row has several links to one target, move their weights to the last of them."""
-    last = np.empty(item_count, np.int32)
-    for row in range(len(targets)):
-        for link, target in enumerate(targets[row]):
-            last[target] = link
-        for link, target in enumerate(targets[row]):
-            if last[target] != link:
-                for layer in range(len(weights)):
-                    weights[layer, row, last[target]] += weights[layer, row, link]
-                    weights[layer, row, link] = 0
+def _keep_strongest(items: Array, values: Array, targets: Array, weights: Array) -> None:
+    """Fill one row of links with the values of the largest size, and then with padding."""
+    targets[:], weights[:] = 0, 0
+    for place, link in enumerate(find_largest(np.abs(values), len(targets))):
+        targets[place], weights[place] = items[link], values[link]

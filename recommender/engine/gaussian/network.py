@@ -13,19 +13,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Links:
-    """Evidence x on sources[j] adds x · weights[0, j, k] to the posterior mean of targets[j, k].
-
-    With dated ratings there is a second layer of weights, the drift. Padding has weight 0.
-    """
+    """Evidence x on sources[j] adds x · weights[j, k] to the posterior mean of targets[j, k]."""
 
     sources: Array  # item indexes, like the targets
     targets: Array  # (rows, width)
-    weights: Array  # (layers, rows, width)
+    weights: Array  # (rows, width), padded with 0
 
     @classmethod
-    def allocate(cls, sources: Array, layers: int, width: int) -> Links:
-        weights = np.zeros((layers, len(sources), width), np.float32)
-        return cls(sources.astype(np.int32), np.zeros(weights.shape[1:], np.int32), weights)
+    def allocate(cls, sources: Array, width: int) -> Links:
+        weights = np.zeros((len(sources), width), np.float32)
+        return cls(sources.astype(np.int32), np.zeros(weights.shape, np.int32), weights)
 
 
 @dataclass(frozen=True)

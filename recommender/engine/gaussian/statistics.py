@@ -1,10 +1,10 @@
 """The sums of products from which a network is learned."""
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from recommender.engine.arrays import THREADS, Array, map_in_threads, top_k
+from recommender.engine.arrays import Array, map_in_threads, slice_up, top_k
 from recommender.engine.data.matrix import UNDATED, RatingMatrix
 from recommender.engine.data.privacy import MIN_PEOPLE
 from recommender.engine.kernels import kernel
@@ -16,6 +16,7 @@ HORIZON = 48  # and at which it is left out
 LENGTH_DAMPING = 0.45  # a long history has many pairs, so each says less
 NEARNESS = (NEAR_WEIGHT * np.exp(-np.arange(HORIZON) / REACH)).astype(np.float32)
 CORE_ITEMS = 2000
+ROWS_A_TASK = 250
 HALF_LIFE = 0.15  # of the part of a row's weight that fades, as a share of the site's rows
 
 
@@ -23,32 +24,48 @@ def choose_context(matrix: RatingMatrix, members: Array, size: int) -> Array:
     """Return the outside items with the highest sum of cosine similarities to the members."""
     lengths = np.sqrt(matrix.counts, dtype=np.float32).clip(1)
     overlaps = matrix.by_item[members].T @ (1 / lengths[members])
-    users = np.flatnonzero(overlaps)
-    association = overlaps[users] @ matrix.strengths[users] / lengths
+    association = matrix.by_item @ overlaps / lengths
     association[members] = association[~matrix.has_enough_raters] = 0
     best = top_k(association, size)
     return best[association[best] > 0]
+
+
+class _Ratings(NamedTuple):
+    """The matrix in the three orders that the sums read it in. Unsigned indexes are faster."""
+
+    # User u's rows are starts[u]:starts[u + 1], the oldest first.
+    starts: Array
+    users: Array
+    items: Array
+    values: Array
+    places: Array
+    # The same spans, with the most rated item first.
+    ranked_items: Array
+    ranked_values: Array
+    # Item i's rows are item_rows[item_starts[i]:item_starts[i + 1]].
+    item_starts: Array
+    item_rows: Array
 
 
 class PairStatistics:
     """Sums over pairs of ratings. The most rated items, the core, make up most such pairs.
 
     They are also nodes of most networks, so their sums are computed once and copied into each.
-    On MovieLens 1M that makes learning three times as fast.
     """
 
     def __init__(self, matrix: RatingMatrix, fading: float = 0) -> None:
-        self.matrix, self.fading, self._values = matrix, fading, matrix.strengths.data
+        self.matrix, self.fading, values = matrix, fading, matrix.strengths.data
         if fading:
             weights = 1 - fading + fading * 0.5 ** (matrix.count_newer() / len(matrix) / HALF_LIFE)
-            self._values = self._values * weights / np.sqrt(np.mean(weights**2))
-        core = matrix.by_popularity(np.arange(matrix.item_count))[:CORE_ITEMS]
+            values = values * weights / np.sqrt(np.mean(weights**2))
+        ranked = matrix.by_popularity(np.arange(matrix.item_count))
+        self._ratings = _arrange(matrix, values.astype(np.float32, copy=False), ranked)
+        lengths = np.diff(matrix.starts) * matrix.user_count / len(matrix)
+        self._far = (FAR_WEIGHT * lengths**-LENGTH_DAMPING).astype(np.float32)
+        core = ranked[:CORE_ITEMS]
         self._core_positions, self._core_sums = self._locate(core), self._allocate(core)
-        # Each thread takes the rows that hold an equal share of the ratings.
-        totals = matrix.counts[core].cumsum()
-        ends = totals.searchsorted(np.linspace(0, totals[-1], THREADS + 1)[1:], "right")
-        shares = [slice(*span) for span in pairwise([0, *ends])]
-        list(map_in_threads(lambda rows: self._fill_rows(core, self._core_sums, rows), shares))
+        tasks = slice_up(len(core), ROWS_A_TASK)
+        list(map_in_threads(lambda rows: self._fill(core, self._core_sums, rows), tasks))
 
     def sum_products(self, nodes: Array) -> tuple[Array, Array | None]:
         """Return G and, if there are dates, N, for nodes that are sorted by popularity.
@@ -60,83 +77,90 @@ class PairStatistics:
         apart / 6). Both sums are 0 for a pair that fewer than MIN_PEOPLE rated.
         """
         positions = self._core_positions[nodes]
-        positions = positions[positions >= 0]
-        core, rest = slice(len(positions)), slice(len(positions), len(nodes))
+        positions = positions[positions < self._core_sums.shape[1]]
         sums = self._allocate(nodes)
-        self._fill_rows(nodes, sums, rest)
-        # G is symmetric and N antisymmetric.
-        for layer, known, sign in zip(sums, self._core_sums, (1, -1), strict=False):
-            layer[core, core] = known[positions].take(positions, axis=1)
-            layer[core, rest] = sign * layer[rest, core].T
+        _copy_block(self._core_sums, positions, sums)
+        self._fill(nodes, sums, slice(len(positions), len(nodes)))
         return sums[0], sums[1] if self.matrix.has_dates else None
 
     def _allocate(self, nodes: Array) -> Array:
         return np.zeros((2 if self.matrix.has_dates else 1, len(nodes), len(nodes)), np.float32)
 
     def _locate(self, nodes: Array) -> Array:
-        """Return each item's position among the nodes, or -1."""
-        positions = np.full(self.matrix.item_count, -1, np.int16)
+        """Return each item's position among the nodes, or one past the last."""
+        positions = np.full(self.matrix.item_count, len(nodes), np.uint16)
         positions[nodes] = np.arange(len(nodes))
         return positions
 
-    def _fill_rows(self, nodes: Array, sums: Array, rows: slice) -> None:
-        matrix = self.matrix
-        users = np.flatnonzero(np.bincount(matrix.by_item[nodes[rows]].indices))
-        lengths = matrix.starts[users + 1] - matrix.starts[users]
-        far = FAR_WEIGHT * (lengths * matrix.user_count / len(matrix)) ** -LENGTH_DAMPING
-        ratings = (matrix.starts, matrix.items, self._values, matrix.places)
-        weights = (far.astype(np.float32), NEARNESS)
-        people = np.zeros((rows.stop - rows.start, len(nodes)), np.int32)
-        _accumulate(*ratings, users, *weights, self._locate(nodes), rows.start, sums, people)
-        sums[:, rows] *= people >= MIN_PEOPLE
+    def _fill(self, nodes: Array, sums: Array, rows: slice) -> None:
+        chosen = nodes[rows].astype(np.uint32)
+        _sum_pairs(self._ratings, self._far, NEARNESS, chosen, self._locate(nodes), sums)
+
+
+def _arrange(matrix: RatingMatrix, values: Array, ranked: Array) -> _Ratings:
+    """Transposing a sparse matrix sorts its entries, in linear time."""
+    by_item = matrix.to_sparse(np.arange(len(matrix), dtype=np.uint32)).T.tocsr()
+    by_rank = by_item[ranked].T.tocsr().data
+    users, items = matrix.users.view(np.uint32), matrix.items.view(np.uint32)
+    return _Ratings(
+        matrix.starts,
+        users,
+        items,
+        values,
+        matrix.places,
+        items[by_rank],
+        values[by_rank],
+        by_item.indptr.astype(np.int64),
+        by_item.data,
+    )
+
+
+@kernel()
+def _copy_block(known: Array, positions: Array, sums: Array) -> None:
+    """Copy these rows and columns of each layer into the top left corner of `sums`."""
+    for layer in range(len(sums)):
+        for row, position in enumerate(positions):
+            source, target = known[layer, position], sums[layer, row]
+            for column in range(len(positions)):
+                target[column] = source[positions[column]]
 
 
 @kernel(fastmath=True)
-def _accumulate(
-    starts: Array,
-    items: Array,
-    values: Array,
-    places: Array,
-    users: Array,
-    far: Array,
-    nearness: Array,
-    positions: Array,
-    first_row: int,
-    sums: Array,
-    people: Array,
+def _sum_pairs(
+    ratings: _Ratings, far: Array, nearness: Array, items: Array, positions: Array, sums: Array
 ) -> None:
-    """Add these users' pairs of ratings to the rows from `first_row` on, and count the people.
-
-    Indexes are unsigned where they can be, which spares numba a check for negative ones.
-    """
-    # One user's ratings of the nodes: which node, the strength, and the place in their history.
-    node = np.empty(sums.shape[1], np.uint32)
-    value = np.empty(len(node), np.float32)
-    place = np.empty(len(node), np.int32)
-    for number, user in enumerate(users):
-        size = 0
-        for row in range(starts[user], starts[user + 1]):
-            position = positions[items[row]]
-            if position >= 0:
-                node[size], value[size], place[size] = position, values[row], places[row]
-                size += 1
-        oldest = newest = 0  # the dated ratings within the horizon of this one
-        for a in range(size):
-            if not first_row <= node[a] < first_row + len(people):
+    """Fill in the sums of each of these items with itself and with every node before it."""
+    size, is_dated = sums.shape[1] + 1, len(sums) == 2  # other items fall in a spare last place
+    products, follows = np.empty(size, np.float32), np.empty(size, np.float32)
+    people = np.empty(size, np.int32)
+    for item in items:
+        products[:], follows[:], people[:] = 0, 0, 0
+        for row in ratings.item_rows[ratings.item_starts[item] : ratings.item_starts[item + 1]]:
+            user, value, place = ratings.users[row], ratings.values[row], ratings.places[row]
+            start, end = np.uint64(ratings.starts[user]), np.uint64(ratings.starts[user + 1])
+            distant = far[user] * value
+            for other in range(start, end):
+                node = positions[ratings.ranked_items[other]]
+                products[node] += distant * ratings.ranked_values[other]
+                people[node] += 1
+                if ratings.ranked_items[other] == item:
+                    break
+            if place == UNDATED:
                 continue
-            products, follows = sums[0, node[a]], sums[-1, node[a]]  # with no dates, N adds only 0
-            distant, raters = far[number] * value[a], people[node[a] - first_row]
-            for b in range(np.uint32(size)):
-                products[node[b]] += distant * value[b]
-                raters[node[b]] += 1
-            if place[a] == UNDATED:
-                continue
-            while place[oldest] == UNDATED or place[oldest] - place[a] >= len(nearness):
-                oldest += 1
-            while newest < size and (newest <= a or place[a] - place[newest] < len(nearness)):
-                newest += 1
-            for b in range(np.uint32(oldest), np.uint32(newest)):
-                apart = place[a] - place[b]
-                near = nearness[np.uint32(abs(apart))] * value[a] * value[b]
-                products[node[b]] += near
-                follows[node[b]] += near * np.float32((apart > 0) - (apart < 0))
+            oldest = np.int64(row)
+            while oldest > start and 0 <= ratings.places[oldest - 1] - place < len(nearness):
+                oldest -= 1
+            for other in range(np.uint64(oldest), end):
+                apart = place - ratings.places[other]
+                if apart >= len(nearness):
+                    break
+                near = nearness[np.uint32(abs(apart))] * value * ratings.values[other]
+                node = positions[ratings.items[other]]
+                products[node] += near
+                follows[node] += near * np.float32((apart > 0) - (apart < 0))
+        own = positions[item]
+        for node in range(own + 1):
+            if people[node] >= MIN_PEOPLE:  # G is symmetric, and N antisymmetric
+                sums[0, own, node] = sums[0, node, own] = products[node]
+                if is_dated:
+                    sums[1, own, node], sums[1, node, own] = follows[node], -follows[node]

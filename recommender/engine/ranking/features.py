@@ -5,28 +5,27 @@ everyone. A feature is 0 where nothing is known: for the items past the end of i
 newer than the model, and for all items if it is left out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import Catalogue
-from recommender.engine.data.evidence import RECENT, Evidence
+from recommender.engine.data.evidence import RECENT, Evidence, Observations
 from recommender.engine.data.history import History
-from recommender.engine.gaussian.scorer import GaussianScorer, Observations
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
 from recommender.engine.ranking.habits import describe_interest, describe_purchases
 
 Features = dict[str, Array]
 
-# The row of `Evidence.weigh` that each feature is computed from.
+# The row of `Evidence.weights` that each feature is computed from.
 NETWORK_ROWS = {"networks_recent": 0, "networks_all": 1}
 TASTE_ROWS = {"tastes_recent": 0, "tastes_all": 1}
 CONTENT_ROWS = {"content_recent": 0, "content_all": 1}
 DISLIKE_ROW = 2
 IF_RARE = {"content_all": "content_if_rare", "tastes_all": "tastes_if_rare"}
-NEGLIGIBLE = 1e-3
 
 
 def compute_features(
@@ -43,8 +42,8 @@ def compute_features(
         features["repeat_rate"] = model.repeat_rates[None]
     if not any(len(own.items) for own in evidence):
         return features
-    doubts = np.array([[max(own.values.clip(0).sum(), 1) ** -0.5] for own in evidence], np.float32)
-    features["popularity_if_new"] = doubts * model.log_popularity
+    doubts = np.array([[max(np.maximum(own.values, 0).sum(), 1) ** -0.5] for own in evidence])
+    features["popularity_if_new"] = doubts.astype(np.float32) * model.log_popularity
     if len(catalogue.category_ids):
         features["categories"] = np.array([_compare_categories(catalogue, own) for own in evidence])
     features |= _follow_links(model, evidence, len(catalogue))
@@ -63,8 +62,7 @@ def compute_features(
     if model.term_lifts is not None:
         features["term_lift"] = model.term_lifts[None]
     if model.stars:
-        chances = np.log(model.stars.estimate_like_probabilities(histories))
-        features["like_probability"] = chances[:, :-1] - chances[:, -1:]  # an unknown item's
+        features["like_probability"] = model.stars.compare_like_probabilities(histories)
     features |= describe_interest(histories, len(catalogue), model.newest_time)
     if with_repeats:
         features |= describe_purchases(histories, len(catalogue))
@@ -72,55 +70,63 @@ def compute_features(
 
 
 def compress(scores: Array) -> Array:
-    """Return log(1 + score), or 0 for a negative one: the tenth reason adds less than the first."""
-    scores = np.maximum(scores, 0)
+    """Turn each score, in place, into log(1 + score), or 0 for a negative one.
+
+    So the tenth reason adds less than the first.
+    """
     scores += 1
+    np.maximum(scores, 1, out=scores)
     return np.log(scores, out=scores)
 
 
 def gather(feature: Array, items: Array) -> Array:
     """Return a feature's values for (people, places) items."""
-    width = feature.shape[1]
+    people, width = feature.shape
+    if items.max(initial=-1) < width:
+        return feature[np.arange(people)[:, None], items]
     if not width:
         return np.zeros(items.shape, np.float32)
-    return np.take_along_axis(feature, items.clip(max=width - 1), axis=1) * np.float32(
-        items < width
-    )
+    return gather(feature, np.minimum(items, width - 1)) * np.float32(items < width)
+
+
+def follow_networks(scorer: GaussianScorer, evidence: Sequence[Evidence]) -> Features:
+    """Return the features that are the networks' posteriors, given the likes."""
+    return _add_up(scorer.infer, NETWORK_ROWS, evidence, len(scorer.gains))
 
 
 def _follow_links(model: Model, evidence: Sequence[Evidence], item_count: int) -> Features:
     """Return the features that are sums over a person's evidence."""
-    weights = [own.weigh() for own in evidence]
-
-    def observe(row: int, known_items: int) -> list[Observations]:
-        """Return each person's evidence on the first so many items; nothing if there is none."""
-        people = []
-        for own, x in zip(evidence, weights, strict=True):
-            kept = (x[row] > NEGLIGIBLE) & (own.items < known_items)
-            people.append((own.items[kept], x[row, kept]))
-        return people if any(len(items) for items, _ in people) else []
-
-    sums: Features = {}
-    against = []
-    if isinstance(model.scorer, GaussianScorer):
-        rows = [observe(row, model.item_count) for row in range(DISLIKE_ROW + 1)]
-        for score, names in (
-            (model.scorer.infer, NETWORK_ROWS),
-            (model.scorer.project, TASTE_ROWS),
-        ):
-            sums |= {name: score(rows[n]) for name, n in names.items() if rows[n]}
-        if rows[DISLIKE_ROW]:
-            against.append(model.scorer.infer(rows[DISLIKE_ROW]))
+    features: Features = {}
+    dislikes = {"dislikes": DISLIKE_ROW}
+    against: list[Array] = []
+    if isinstance(scorer := model.scorer, GaussianScorer):
+        features |= follow_networks(scorer, evidence)
+        features |= _add_up(scorer.project, TASTE_ROWS, evidence, model.item_count)
+        against += _add_up(scorer.infer, dislikes, evidence, model.item_count).values()
     if model.similarity:
-        rows = [observe(row, item_count) for row in range(DISLIKE_ROW + 1)]
         infer = partial(model.similarity.infer, item_count=item_count)
-        sums |= {name: infer(rows[n]) for name, n in CONTENT_ROWS.items() if rows[n]}
-        if rows[DISLIKE_ROW]:
-            against.append(infer(rows[DISLIKE_ROW]))
-    features = {name: compress(values) for name, values in sums.items()}
+        features |= _add_up(infer, CONTENT_ROWS, evidence, item_count)
+        against += _add_up(infer, dislikes, evidence, item_count).values()
+    if against:
+        features["dislikes"] = np.zeros((len(evidence), item_count), np.float32)
     for values in against:
-        features.setdefault("dislikes", np.zeros((len(evidence), item_count), np.float32))
-        features["dislikes"][:, : values.shape[1]] -= compress(values)
+        features["dislikes"][:, : values.shape[1]] -= values
+    return features
+
+
+def _add_up(
+    score: Callable[[list[Observations]], Array],
+    rows: dict[str, int],
+    evidence: Sequence[Evidence],
+    known_items: int,
+) -> Features:
+    """Score some rows of the evidence on the first so many items. Leave out any that is empty."""
+    features = {}
+    for name, row in rows.items():
+        people = [own.observations[row] for own in evidence]
+        if any(len(items) for items, _ in people):
+            known = [(items[items < known_items], x[items < known_items]) for items, x in people]
+            features[name] = compress(score(known))
     return features
 
 
@@ -153,9 +159,9 @@ def _describe_series(catalogue: Catalogue, evidence: Sequence[Evidence]) -> Feat
 def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
     """Return the cosine of each item's categories and those of the person's evidence."""
     values = evidence.opinions * (1 + np.exp(evidence.ages / -RECENT))
-    values *= catalogue.category_weights[evidence.items]
+    values *= catalogue.category_weights.take(evidence.items)
     profile = catalogue.sum_by_category(evidence.items, values)
-    profile = profile / max(np.linalg.norm(profile), 0.5)
+    profile = profile / max((profile @ profile) ** 0.5, 0.5)
     members = catalogue.categories
-    totals = np.bincount(members.rows, profile[members.columns], len(catalogue))
-    return (totals * catalogue.category_weights).astype(np.float32)
+    totals = np.bincount(members.rows, profile.take(members.columns), len(catalogue))
+    return np.multiply(totals, catalogue.category_weights, dtype=np.float32)

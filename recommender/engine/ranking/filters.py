@@ -56,7 +56,7 @@ def find_eligible(catalogue: Catalogue, histories: Sequence[History], query: Que
     for row, history in zip(eligible, histories, strict=True):
         row[history.dismissed] = False
         if not query.include_seen:
-            row[history.items] = False
+            row[history.all_items] = False
         if query.only_bought:
             row &= to_mask(_list_bought(history), len(catalogue))
     return eligible
@@ -73,7 +73,7 @@ def drop_later_volumes(catalogue: Catalogue, eligible: Array, had: Array) -> Non
 
 def list_other_variants(catalogue: Catalogue, own: History, scored: History) -> Array:
     """Return other sizes and colours of what a person has, has dismissed or is looking at."""
-    items = np.concatenate([own.items, own.dismissed, scored.items])
+    items = np.concatenate([own.all_items, own.dismissed, scored.items])
     return np.setdiff1d(catalogue.series.list_siblings(items), items)
 
 

@@ -1,6 +1,6 @@
 """The one ranking path, for a request, `recommend --all`, validation and `evaluate` alike."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.engine.arrays import Array, map_in_threads, slice_up
+from recommender.engine.arrays import Array, slice_up
 from recommender.engine.content.similarity import Similarity
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.history import History
@@ -70,7 +70,7 @@ def rank(
             for row, (page, profile) in enumerate(zip(pages, scores.profiles, strict=True))
         ]
 
-    return list(chain.from_iterable(map_batches(rank_batch, len(histories), catalogue)))
+    return list(chain.from_iterable(map(rank_batch, split_batches(len(histories), catalogue))))
 
 
 def rank_for_group(
@@ -89,7 +89,7 @@ def rank_for_group(
         )
         return totals.sum(axis=0), eligible.all(axis=0)
 
-    sums, eligible = zip(*map_batches(score_batch, len(histories), catalogue), strict=True)
+    sums, eligible = zip(*map(score_batch, split_batches(len(histories), catalogue)), strict=True)
     totals = np.sum(sums, axis=0) / len(histories)
     items, (length,) = _prepare_order(catalogue, query)(
         totals[None], np.all(eligible, axis=0)[None]
@@ -136,7 +136,7 @@ def _score(
     eligible = find_eligible(catalogue, histories, query)
     if query.next_volumes:
         for row, own, other in zip(eligible, histories, scored_from, strict=True):
-            drop_later_volumes(catalogue, row, np.append(own.items, other.items))
+            drop_later_volumes(catalogue, row, np.append(own.all_items, other.items))
     scores = Scores.compute(model, catalogue, scored_from, query.include_seen)
     totals, answered = scores.totals, None
     if isinstance(model.scorer, DiscreteScorer):
@@ -152,11 +152,8 @@ def _score(
     return scores, totals, eligible, answered
 
 
-def map_batches[T](
-    function: Callable[[slice], T], people: int, catalogue: Catalogue
-) -> Iterator[T]:
-    size = max(BATCH_SCORES // (len(catalogue) + 1), MIN_BATCH)
-    return map_in_threads(function, slice_up(people, size))
+def split_batches(people: int, catalogue: Catalogue) -> list[slice]:
+    return slice_up(people, max(BATCH_SCORES // (len(catalogue) + 1), MIN_BATCH))
 
 
 def explain(model: Model, catalogue: Catalogue, ranking: Ranking) -> list[Contributions]:

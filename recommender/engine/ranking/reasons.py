@@ -108,9 +108,10 @@ def _share_out(terms: Array, rows: dict[str, int], profile: Profile, against: bo
     `terms` is (items, evidence): what evidence of 1 adds to the sum that those features compress.
     """
     rows, weights = {"dislikes": DISLIKE_ROW} if against else rows, vars(profile.weights)
-    x = profile.evidence.weigh()[list(rows.values())]
+    x = profile.evidence.weights[list(rows.values())]
     sums = terms @ x.T
-    return terms * ((compress(sums) / sums.clip(1e-9) * [weights[name] for name in rows]) @ x)
+    slopes = compress(sums.copy()) / np.maximum(sums, 1e-9)
+    return terms * (slopes * np.array([weights[name] for name in rows], np.float32) @ x)
 
 
 def _credit_content(
@@ -163,7 +164,7 @@ def _find_ties(
     """Return (items, sources): whether each pair is close enough to be named."""
     # A link must matter to both ends: an item that is all the rage has one from nearly every other.
     back = scorer.look_up_links(items, sources).T.clip(0)
-    strongest = np.outer(*(scorer.weights[ends].max(axis=1) for ends in (items, sources)))
+    strongest = np.outer(*map(scorer.measure_strongest, (items, sources)))
     lengths = [np.linalg.norm(scorer.tastes[ends], axis=1) for ends in (items, sources)]
     is_alike = tastes > MIN_LIKENESS * np.outer(lengths[0] * scorer.gains[items], lengths[1])
     return is_alike | (links * back > MIN_LINK**2 * strongest)

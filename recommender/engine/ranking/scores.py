@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recommender.engine.arrays import Array
-from recommender.engine.blend import Weights
+from recommender.engine.blend import FEATURES, Weights
 from recommender.engine.data.catalogue import Catalogue
 from recommender.engine.data.evidence import Evidence, gather_evidence
 from recommender.engine.data.history import History, Kind
@@ -29,7 +29,9 @@ class Profile(NamedTuple):
         evidence = gather_evidence(history)
         is_buyer = with_repeats and Kind.PURCHASE in history.events.kinds
         weights = model.blend.with_repeats if is_buyer else model.blend.new
-        if not _has_links(model, evidence.items[evidence.values > 0]):
+        if not len(evidence.items):
+            weights = weights.for_stranger()
+        elif not _has_links(model, evidence.items[evidence.values > 0]):
             weights = weights.for_newcomer()
         return cls(history, evidence, weights)
 
@@ -38,6 +40,7 @@ class Profile(NamedTuple):
 class Scores:
     profiles: list[Profile]
     features: Features
+    weights: dict[str, Array]  # (people, 1) for each feature
     totals: Array  # (people, items) logarithms: Σ weight · feature
 
     @classmethod
@@ -47,10 +50,10 @@ class Scores:
         profiles = [Profile.build(model, history, with_repeats) for history in histories]
         evidence = [profile.evidence for profile in profiles]
         features = compute_features(model, catalogue, histories, evidence, with_repeats)
-        totals = np.zeros((len(histories), len(catalogue)), np.float32)
-        for name, feature in features.items():
-            totals[:, : feature.shape[1]] += _list_weights(profiles, name) * feature
-        return cls(profiles, features, totals)
+        table = np.array([list(vars(own.weights).values()) for own in profiles], np.float32)
+        weights = dict(zip(FEATURES, table.T[..., None], strict=True))
+        shape = len(histories), len(catalogue)
+        return cls(profiles, features, weights, _add_terms(features, weights, shape))
 
     def look_up(self, name: str, items: Array) -> Array:
         """Return one feature's values for (people, places) items."""
@@ -61,8 +64,21 @@ class Scores:
     def sum_terms(self, names: Sequence[str], items: Array) -> Array:
         """Return what some features add to the totals of (people, places) items."""
         present = [name for name in names if name in self.features]
-        terms = (_list_weights(self.profiles, name) * self.look_up(name, items) for name in present)
+        terms = (self.weights[name] * self.look_up(name, items) for name in present)
         return sum(terms, np.zeros(items.shape))
+
+
+def _add_terms(features: Features, weights: dict[str, Array], shape: tuple[int, int]) -> Array:
+    """The features that are the same for a whole batch of people take one matrix product."""
+    shared = [name for name, feature in features.items() if len(feature) < shape[0]]
+    rows = np.zeros((len(shared), shape[1]), np.float32)
+    for row, name in zip(rows, shared, strict=True):
+        row[: features[name].shape[1]] = features[name]
+    totals = np.array([weights[name] for name in shared], np.float32).reshape(-1, shape[0]).T @ rows
+    for name, feature in features.items():
+        if name not in shared:
+            totals[:, : feature.shape[1]] += weights[name] * feature
+    return totals
 
 
 def put_posteriors_first(
@@ -88,7 +104,3 @@ def _has_links(model: Model, items: Array) -> bool:
     if isinstance(model.scorer, GaussianScorer) and not model.mapping.is_unplaced[known].all():
         return True
     return any(links.count(items).any() for links in (model.similarity.links, model.companions))
-
-
-def _list_weights(profiles: Sequence[Profile], name: str) -> Array:
-    return np.array([[getattr(own.weights, name)] for own in profiles], np.float32)

@@ -16,7 +16,8 @@ def pick_starters(model: Model, eligible: Array, count: int) -> Array:
         return np.empty(0, int)
     usable = eligible[: model.item_count] & (model.informativeness > 0)
     candidates = pick_best(model.informativeness, usable, CANDIDATES)
-    weights, audiences = model.informativeness[candidates], model.audiences[candidates]
+    weights = model.informativeness[candidates]
+    audiences = model.audiences[candidates].astype(float)
     covariance = np.eye(audiences.shape[1])  # of the person's taste, given the ratings so far
     chosen = []
     for _ in range(min(count, len(candidates))):

@@ -6,13 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, map_in_threads
 from recommender.engine.blend import CONTENT_FEATURES, FEATURES, NETWORK_FEATURES, Weights
 from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
+from recommender.engine.ranking.features import follow_networks, gather
 from recommender.engine.ranking.filters import Query, find_eligible
 from recommender.engine.ranking.order import order_items, pick_best
-from recommender.engine.ranking.pipeline import map_batches
+from recommender.engine.ranking.pipeline import split_batches
 from recommender.engine.ranking.scores import Scores
 from recommender.engine.selection.metrics import LIST_LENGTH, find_hits, list_gains, score_hits
 from recommender.engine.selection.splits import Trial
@@ -45,11 +47,13 @@ LOWEST = (
 class Examples:
     """The leading candidates of some trials. Arrays are (trials, candidates, …)."""
 
+    items: Array
     features: Array  # in the order of FEATURES
     is_liked: Array
     offsets: Array  # 0, or PADDING
     liked_counts: Array  # (trials,) among all items
     people: Array  # (trials,)
+    evidence: Array  # (trials,) objects
 
     @classmethod
     def gather(
@@ -70,19 +74,32 @@ class Examples:
             offsets = np.where(is_real, 0, PADDING).astype(np.float32)
             used = [profile.weights in fitted for profile in scores.profiles]
             columns = (
+                items,
                 features,
                 hits,
                 offsets,
                 [*map(len, liked)],
                 [t.person for t in trials[people]],
+                [profile.evidence for profile in scores.profiles],
             )
             return cls(*(np.asarray(column)[used] for column in columns))
 
-        return cls.join(list(map_batches(gather_batch, len(trials), catalogue)))
+        return cls.join(list(map_in_threads(gather_batch, split_batches(len(trials), catalogue))))
 
     @classmethod
     def join(cls, parts: Sequence[Examples]) -> Self:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def with_networks(self, scorer: GaussianScorer, catalogue: Catalogue) -> Examples:
+        """Keep the candidates, and all that is known of them but what the networks say of likes."""
+        features = self.features.copy()
+
+        def update_batch(rows: slice) -> None:
+            for name, values in follow_networks(scorer, self.evidence[rows].tolist()).items():
+                features[rows, :, FEATURES.index(name)] = gather(values, self.items[rows])
+
+        list(map_in_threads(update_batch, split_batches(len(features), catalogue)))
+        return replace(self, features=features)
 
     def select(self, trials: Array) -> Examples:
         return Examples(*(column[trials] for column in vars(self).values()))
@@ -118,8 +135,8 @@ class Examples:
     def _keep_best(self, weights: Array, count: int) -> Examples:
         totals = self.features @ weights.astype(np.float32) + self.offsets
         best = np.arange(len(totals))[:, None], np.argsort(-totals, axis=1)[:, :count]
-        features, is_liked, offsets = self.features[best], self.is_liked[best], self.offsets[best]
-        return replace(self, features=features, is_liked=is_liked, offsets=offsets)
+        names = ("items", "features", "is_liked", "offsets")
+        return replace(self, **{name: getattr(self, name)[best] for name in names})
 
 
 def _favour_rare(scores: Scores, eligible: Array) -> Array:

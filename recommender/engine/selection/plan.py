@@ -1,12 +1,12 @@
 """Decide a site's settings and blend, and whether its model beats popularity."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, run_together
 from recommender.engine.blend import Blend, Weights, choose_small_site_weights
 from recommender.engine.fitting import ModelFitter
-from recommender.engine.model import Model
 from recommender.engine.selection.baselines import try_half_lives
 from recommender.engine.selection.blending import Examples
 from recommender.engine.selection.metrics import is_ahead
@@ -34,11 +34,10 @@ def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
     is_default, blend = fitter.engine == "gaussian", Blend()
     if is_default and retune:
         settings = tune(validation, settings)
-    model = validation.fitter.fit(settings)
     if is_default:
-        blend, ours = _fit_blend(validation, model, settings)
+        blend, ours = _fit_blend(validation, settings)
     else:
-        ours = validation.score(model, validation.trials)
+        ours = validation.score(validation.fit(settings), validation.trials)
     _, theirs = try_half_lives(validation.fitter.log, validation.trials)
     cut = validation.cut
     return Plan(
@@ -60,18 +59,28 @@ def _guess_blend(fitter: ModelFitter) -> Blend:
     return Blend(weights, weights)
 
 
-def _fit_blend(validation: Validation, model: Model, settings: Settings) -> tuple[Blend, Array]:
+def _fit_blend(validation: Validation, settings: Settings) -> tuple[Blend, Array]:
     """Return the blend, and each trial's NDCG with a blend that has not seen the trial.
 
     An earlier period adds its examples, so that the weights do not follow one period's accidents.
     """
-    periods = [(validation, model)]
-    if earlier := validation.go_back():
-        periods.append((earlier, earlier.fitter.fit(settings)))
-    parts = [period.gather_examples(own) for period, own in periods]
-    examples = Examples.join(parts + validation.gather_new_items(settings))
+    periods = [validation, *filter(None, [validation.go_back()])]
+    parts, new_items = run_together(
+        lambda: [period.gather_examples(settings) for period in periods],
+        lambda: validation.gather_new_items(settings),
+    )
+    examples = Examples.join(parts + new_items)
+    blend, scores = run_together(
+        lambda: _fit_weights(periods, settings, examples),
+        lambda: validation.cross_validate(validation.fit(settings), examples),
+    )
+    return blend, scores
+
+
+def _fit_weights(periods: Sequence[Validation], settings: Settings, examples: Examples) -> Blend:
     new = examples.fit(Weights())
-    found = (period.gather_orders(replace(own, blend=Blend(new, new))) for period, own in periods)
+    found = (
+        own.gather_orders(replace(own.fit(settings), blend=Blend(new, new))) for own in periods
+    )
     orders = [part for part in found if part]
-    with_repeats = Examples.join(orders).fit(new) if orders else new
-    return Blend(new, with_repeats), validation.cross_validate(model, examples)
+    return Blend(new, Examples.join(orders).fit(new) if orders else new)

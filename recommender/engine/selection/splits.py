@@ -32,7 +32,7 @@ def count_from_newest(log: EventLog) -> Array:
     changes = (np.diff(times, prepend=0) != 0) | (np.diff(log.users, prepend=0) != 0)
     order = np.argsort(changes.cumsum() + np.random.default_rng(0).random(len(log)))
     numbers = np.empty(len(log), int)
-    numbers[order] = log.starts[1:][log.users] - np.arange(len(log))
+    numbers[order] = log.count_later() + 1
     return numbers
 
 

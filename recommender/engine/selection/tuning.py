@@ -8,7 +8,6 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.blend import Weights
-from recommender.engine.grouping import MAX_MEMBERS
 from recommender.engine.selection.metrics import is_ahead
 from recommender.engine.selection.validation import Validation
 from recommender.engine.settings import Settings
@@ -16,21 +15,20 @@ from recommender.engine.settings import Settings
 GRID: dict[str, tuple[Any, ...]] = {
     "fading": (0, 0.8),
     "ridge": (2, 6, 17, 50, 150, 450),
-    "context": (1000, 3000),
 }
 DEPTH = 30  # places scored, which is steadier than the ten that are reported
+STEP_MARGIN = 0.5  # standard errors by which a step must gain, for the next to be tried
 SPARSE = 15  # ratings an item, on average, below which the search starts from a weaker ridge
 MARGIN = 1  # standard errors by which a value must win, so that noise seldom moves a setting
-FEW_GROUPS = 60  # with more, a wider context would take too long to learn
 
 
 def tune(validation: Validation, start: Settings) -> Settings:
-    fitter, matrix = validation.fitter, validation.fitter.matrix
+    matrix = validation.fitter.matrix
 
     @cache
     def score(settings: Settings) -> Array:
         """Each setting is judged with the blend that suits it."""
-        examples = validation.gather_examples(fitter.fit(settings))
+        examples = validation.gather_examples(settings)
         return examples.score(examples.fit(Weights()), DEPTH)
 
     def climb(best: Settings, name: str) -> Settings:
@@ -41,7 +39,7 @@ def tune(validation: Validation, start: Settings) -> Settings:
             current = first = best
             for value in onwards:
                 moved = replace(current, **{name: value})
-                if score(moved).sum() <= score(current).sum():
+                if not is_ahead(score(moved), score(current), STEP_MARGIN):
                     break
                 current = moved
                 if is_ahead(score(current), score(best), MARGIN):
@@ -50,13 +48,9 @@ def tune(validation: Validation, start: Settings) -> Settings:
                 break
         return best
 
-    applies = {
-        "fading": validation.cut is not None,
-        "context": matrix.item_count > MAX_MEMBERS and len(fitter.groups) <= FEW_GROUPS,
-    }
     is_sparse = len(matrix) < SPARSE * np.count_nonzero(matrix.counts)
     best = replace(start, ridge=17) if is_sparse else start
     for name in GRID:
-        if applies.get(name, True) and len(score(best)):
+        if (validation.cut or name != "fading") and len(score(best)):
             best = climb(best, name)
     return best

@@ -14,6 +14,7 @@ from recommender.engine.data.history import Kind, is_had, is_liked
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.fitting import ModelFitter
+from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.pipeline import rank
@@ -46,6 +47,8 @@ class Validation:
     trials: list[Trial]  # which are reported
     cut: CalendarCut | None = None  # if there is none, rows were held out at random
     later_trials: list[Trial] = field(default_factory=list)  # which only teach the blend
+    _models: dict[Settings, Model] = field(default_factory=dict)
+    _examples: dict[Settings, Examples] = field(default_factory=dict)
 
     @classmethod
     def prepare(cls, whole: ModelFitter) -> Self | None:
@@ -83,9 +86,24 @@ class Validation:
         fitter = self.fitter
         return Catalogue.build(fitter.categories, fitter.log.item_count, fitter.content.names)
 
-    def gather_examples(self, model: Model) -> Examples:
-        """Of the new items that people went on to like."""
-        return Examples.gather(model, self.catalogue, self.trials + self.later_trials, Query())
+    def fit(self, settings: Settings) -> Model:
+        if settings not in self._models:
+            self._models[settings] = self.fitter.fit(settings)
+        return self._models[settings]
+
+    def gather_examples(self, settings: Settings) -> Examples:
+        """Of the new items that people went on to like.
+
+        Settings change only the networks, so the candidates found with the first serve for all.
+        """
+        if settings not in self._examples:
+            model, first = self.fit(settings), next(iter(self._examples.values()), None)
+            if first and isinstance(model.scorer, GaussianScorer):
+                self._examples[settings] = first.with_networks(model.scorer, self.catalogue)
+            else:
+                trials = self.trials + self.later_trials
+                self._examples[settings] = Examples.gather(model, self.catalogue, trials, Query())
+        return self._examples[settings]
 
     def gather_orders(self, model: Model) -> Examples | None:
         """Of people's next orders, unless few things are ever bought again."""

@@ -1,9 +1,10 @@
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 from scipy.sparse import csr_array, sparray
 
-from recommender.engine.arrays import Array
+from recommender.engine.arrays import Array, number_rows
 from recommender.engine.data.embeddings import find_singular_vectors
 from recommender.engine.data.history import LIKED, is_liked
 from recommender.engine.data.matrix import RatingMatrix
@@ -16,16 +17,25 @@ FEATURE_RANK = 48
 MIN_NOISE = 1e-3
 STRAY_RATINGS = 30
 SWEEPS = 20
-LARGE_SITE = 3_000_000  # ratings, past which half the sweeps do nearly as well
+LARGE_SITE = 500_000  # ratings' worth of work, past which half the sweeps do nearly as well
+ROW_COST = 50  # solving for a person or an item takes as long as adding up this many ratings
+ROUGH_SWEEPS = 5
 SMALL_SITE = 5000
 USUAL_THRESHOLD = LIKED - 0.125  # three and a half stars of five
 
 
-def learn_stars(matrix: RatingMatrix) -> StarModel | None:
-    """Return None if too few people gave ratings, or there are only a few among many purchases."""
+def learn_stars(matrix: RatingMatrix, is_rough: bool = False) -> StarModel | None:
+    """Return None if too few people gave ratings, or there are only a few among many purchases.
+
+    A rough model's errors are about 1% larger, which does not matter to a validation.
+    """
     valued = ~np.isnan(matrix.levels)
     if valued.sum() <= min(STRAY_RATINGS, len(matrix) / 10) or _are_few(matrix.users[valued]):
         return None
+    is_known, is_chosen = matrix.has_enough_raters, matrix.counts > 0
+    # An item that nobody has chosen would only cost time.
+    items_kept = number_rows(is_chosen)[matrix.items]
+    matrix = replace(matrix, items=items_kept, item_count=int(is_chosen.sum()))
     levels = matrix.levels[valued]
     mean = float(levels.mean(dtype=float))
     shape = (matrix.user_count, matrix.item_count)
@@ -42,7 +52,7 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
         np.column_stack([item_features, log_counts - log_counts.mean()]),
         find_singular_vectors(ratings, SIZE - 2) * (START_VARIANCE * matrix.item_count) ** 0.5,
     )
-    noise = _alternate(users, items, levels)
+    noise = _alternate(users, items, levels, is_rough)
 
     rare = np.bincount(matrix.items[valued], minlength=matrix.item_count) < MIN_PEOPLE
     means, squares = (_pool_rare(x, rare, matrix) for x in (items.means, items.squares))
@@ -52,10 +62,11 @@ def learn_stars(matrix: RatingMatrix) -> StarModel | None:
         mean=mean,
         noise=noise,
         like_threshold=_find_threshold(levels),
+        rows=number_rows(np.append(is_known, False)),
         item_means=means,
         item_variances=(squares - means**2).clip(0),
+        choice_effects=np.pad(effects[matrix.has_enough_raters], [(0, 1), (0, 0)]),
         prior_mean=coefficients[0],
-        choice_effects=np.pad(effects * matrix.has_enough_raters[:, None], [(0, 1), (0, 0)]),
         prior_covariance=np.linalg.inv(users.prior_precision),
         choice_covariance=np.cov(users.prior_means.T, bias=True),
     )
@@ -66,15 +77,16 @@ def _are_few(users: Array) -> bool:
 
 
 def _pool_rare(rows: Array, rare: Array, matrix: RatingMatrix) -> Array:
-    """Give the rare items, and a last row for unknown ones, the mean of the little-known items.
+    """Return a row for each item that enough people chose, and a last one for all others.
 
-    An item's own row would tell how its one or two raters rated it.
+    That one, and those of items with few ratings, are the mean of the little-known items. An
+    item's own row would tell how its one or two raters rated it.
     """
-    pool = (matrix.counts > 0) & (rare | (matrix.counts <= np.median(matrix.counts)))
+    pool = rare | (matrix.counts <= np.median(matrix.counts))
     if _are_few(matrix.users[pool[matrix.items] & ~np.isnan(matrix.levels)]):
         pool = np.ones_like(pool)
     pooled = rows[pool].mean(axis=0)
-    return np.vstack([np.where(rare[:, None], pooled, rows), pooled])
+    return np.vstack([np.where(rare[:, None], pooled, rows)[matrix.has_enough_raters], pooled])
 
 
 def _find_features(choices: sparray) -> tuple[Array, Array]:
@@ -85,13 +97,14 @@ def _find_features(choices: sparray) -> tuple[Array, Array]:
     return basis / width, features / width
 
 
-def _alternate(users: Side, items: Side, levels: Array) -> float:
+def _alternate(users: Side, items: Side, levels: Array, is_rough: bool) -> float:
     """Run EM, and return the variance of the noise."""
-    discounts = [1.0] * (SWEEPS // 2 if len(levels) > LARGE_SITE else SWEEPS)
+    is_large = len(levels) + ROW_COST * (len(users.means) + len(items.means)) > LARGE_SITE
+    discounts = [1.0] * (ROUGH_SWEEPS if is_rough else SWEEPS // 2 if is_large else SWEEPS)
     if len(levels) < SMALL_SITE:
         # Its tastes shrink to nothing before they have formed, unless the first sweeps take the
         # noise for less than it seems. Extra sweeps then undo whatever that overfitted.
-        discounts = [0.3] * 4 + discounts * 4
+        discounts = [0.3] * 4 + [1.0] * 4 * SWEEPS
     noise = max(float(levels.var()), MIN_NOISE)
     for discount in discounts:
         users.update(items, discount * noise)

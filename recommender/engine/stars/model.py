@@ -27,18 +27,19 @@ class StarModel:
     mean: float
     noise: float  # its variance
     like_threshold: float  # a level above this rounds to a liked rating
-    # (items + 1, size): the posterior of (c, 1, w). The last row stands for any unknown item.
-    item_means: Array
+    # Each item's row in the next three arrays. The last row, and element, is for any unknown item.
+    rows: Array
+    item_means: Array  # (rows, size): the posterior of (c, 1, w)
     item_variances: Array
     # The prior of (b, z) has the mean  prior_mean + Σ_rated choice_effects[i] / √(how many).
-    prior_mean: Array
     choice_effects: Array
+    prior_mean: Array
     prior_covariance: Array
     choice_covariance: Array  # of that mean between people: added while the choices are few
 
     def forecast(self, history: History, items: Array) -> Forecast:
         (person,), (covariance,), (noise,) = self._infer_people([history])
-        means, variances = self._look_up(items)
+        means, variances = self._look_up(self.rows.take(items, mode="clip"))
         features = means[:, 1:]
         expected = self.mean + means @ person
         variance = noise + variances @ person**2 + variances[:, 1:] @ covariance.diagonal()
@@ -47,12 +48,16 @@ class StarModel:
         bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
         return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
 
-    def estimate_like_probabilities(self, histories: Sequence[History]) -> Array:
-        """Return (people, items + 1), ignoring the doubts that `forecast` allows for."""
+    def compare_like_probabilities(self, histories: Sequence[History]) -> Array:
+        """Return (people, items): log(the probability of liking each / that of an unknown item).
+
+        It ignores the doubts that `forecast` allows for.
+        """
         people, _, noises = self._infer_people(histories)
         people[:, 1] += self.mean - self.like_threshold  # every item multiplies this column by 1
         preferences = (people / np.sqrt(noises)[:, None]).astype(np.float32)
-        return _normal_cdf(preferences @ self.item_means.T)
+        logs = np.log(_normal_cdf(preferences @ self.item_means.T))
+        return (logs - logs[:, -1:]).take(self.rows[:-1], axis=1)
 
     def _infer_people(self, histories: Sequence[History]) -> tuple[Array, Array, Array]:
         """Return each person's posterior mean of (1, b, z), covariance of (b, z), and noise."""
@@ -73,16 +78,16 @@ class StarModel:
 
         For v = (1, b, z), vᵀ M v is the expected sum of squared errors on those ratings.
         """
-        effects = self.choice_effects.take(history.items, axis=0, mode="clip").sum(axis=0)
+        chosen = self.rows.take(history.items, mode="clip")
+        effects = np.ones(len(chosen), np.float32) @ self.choice_effects.take(chosen, axis=0)
         valued = ~np.isnan(history.levels)
-        rows, variances = self._look_up(history.items[valued])
+        rows, variances = self._look_up(chosen[valued])
         rows[:, 0] += self.mean - history.levels[valued]
-        moments = rows.T @ rows + np.diag(variances.sum(axis=0))
+        moments = rows.T @ rows + np.diag(np.ones(len(rows), np.float32) @ variances)
         return self.prior_mean + effects / max(len(history), 1) ** 0.5, moments, len(rows)
 
-    def _look_up(self, items: Array) -> tuple[Array, Array]:
-        means, variances = self.item_means, self.item_variances
-        return means.take(items, axis=0, mode="clip"), variances.take(items, axis=0, mode="clip")
+    def _look_up(self, rows: Array) -> tuple[Array, Array]:
+        return self.item_means.take(rows, axis=0), self.item_variances.take(rows, axis=0)
 
 
 def _normal_cdf(z: Array) -> Array:

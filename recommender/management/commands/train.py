@@ -15,10 +15,13 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--engine", choices=ENGINES, help="instead of RECSITE_ENGINE")
+        parser.add_argument(
+            "--full", action="store_true", help="compare the items, tune and validate anew"
+        )
 
-    def handle(self, engine: str | None, **options: Any) -> str:
+    def handle(self, engine: str | None, full: bool, **options: Any) -> str:
         with show_progress("steps") as advance:
-            run = train(engine, advance)
+            run = train(engine, advance, full)
         if run.status != Status.DONE or not run.finished_at:
             raise CommandError(f"Training failed, and the previous model still serves. {run.error}")
         if run.engine != settings.RECSITE_ENGINE:

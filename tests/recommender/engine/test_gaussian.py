@@ -6,7 +6,7 @@ import pytest
 
 from recommender.engine.data.evidence import to_evidence
 from recommender.engine.data.mapping import MappingTable
-from recommender.engine.gaussian import learning, statistics
+from recommender.engine.gaussian import learning, links, statistics
 from recommender.engine.gaussian.k2 import find_largest, search_parents
 from recommender.engine.gaussian.learning import GaussianLearner
 from recommender.engine.gaussian.scorer import GaussianScorer
@@ -21,7 +21,7 @@ def apply_links(network, observed):
     evidence, means = np.zeros((2, 15))
     evidence[network.nodes] = observed
     for part in (network.member_links, network.context_links):
-        np.add.at(means, part.targets, part.weights[0] * evidence[part.sources, None])
+        np.add.at(means, part.targets, part.weights * evidence[part.sources, None])
     return means
 
 
@@ -35,7 +35,8 @@ def compile_networks(networks, matrix):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_posteriors_match_pgmpy(seed):
+def test_posteriors_match_pgmpy(seed, monkeypatch):
+    monkeypatch.setattr(links, "DRIFT", 0)
     network = GaussianLearner(random_matrix(seed)).learn(np.arange(8), Settings(ridge=1))
     names = [f"n{item}" for item in network.nodes]
     reference = network.to_pgmpy(names)
@@ -112,7 +113,7 @@ def test_sums_of_products_match_enumeration(seed, core, horizon, monkeypatch):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_scorer_is_a_multiple_of_the_networks_average(seed, monkeypatch):
-    monkeypatch.setattr(learning, "DRIFT", 0)
+    monkeypatch.setattr(links, "DRIFT", 0)
     monkeypatch.setattr(learning, "POPULARITY_EXPONENT", 0)
     matrix, groups = random_matrix(seed), (np.arange(10), np.arange(6, 15))
     networks = [GaussianLearner(matrix).learn(group, Settings(ridge=1)) for group in groups]
@@ -156,19 +157,18 @@ def test_drift_prefers_the_sequel_to_the_prequel():
 
 
 def test_drift_is_the_precision_times_the_sums_of_what_follows():
-    size = 150
+    size = 120
     matrix = random_matrix(0, items=size)
     network = GaussianLearner(matrix).learn(np.arange(size), Settings())
     parents, children, weights = network.list_edges()
     factor = np.eye(size)
     factor[children, parents] = -weights
     precision = factor.T / (network.variances * 60) @ factor
-    expected = (
-        precision @ PairStatistics(matrix).sum_products(network.nodes)[1] * (1 - np.eye(size))
-    )
+    drift = precision @ PairStatistics(matrix).sum_products(network.nodes)[1]
+    expected = (links.DRIFT * drift - precision / precision.diagonal()) * (1 - np.eye(size))
 
     found, kept = np.zeros((size, size)), network.member_links
-    np.add.at(found, (kept.sources[:, None], kept.targets), kept.weights[1])
+    np.add.at(found, (kept.sources[:, None], kept.targets), kept.weights)
     assert found[np.ix_(network.nodes, network.nodes)] == pytest.approx(expected, abs=1e-5)
 
 
@@ -181,7 +181,7 @@ def arbitrary(request):
     items, links = rng.choice(size, 25, replace=False), np.zeros((size, 25))
     for column, item in zip(links.T, items, strict=True):
         np.add.at(column, targets[item], weights[item])
-    scorer = GaussianScorer(targets, weights, tastes, rng.random(size, np.float32))
+    scorer = GaussianScorer(np.arange(size), targets, weights, tastes, rng.random(size, np.float32))
     return scorer, items, rng.random(25, np.float32), links
 
 

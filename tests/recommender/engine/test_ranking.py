@@ -77,7 +77,7 @@ def test_a_lukewarm_rating_weighs_less_than_the_likes_just_before_it(seed):
     likes = np.random.default_rng(seed).choice([0.75, 1], 4)
     own = History(np.arange(5), np.append(likes, 0.5), np.arange(5.0))
     evidence = gather_evidence(own)
-    weights = evidence.weigh()[:2, np.argsort(evidence.items)]
+    weights = evidence.weights[:2, np.argsort(evidence.items)]
     assert (weights[:, 4] < weights[:, :4].min(axis=1)).all()
 
 

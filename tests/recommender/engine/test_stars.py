@@ -15,7 +15,16 @@ def test_a_forecast_is_the_conditional_mean_of_the_joint_normal():
     means = np.column_stack([rng.normal(0, 0.05, 7), np.ones(7), rng.normal(0, 0.3, (7, 2))])
     prior_mean, prior = np.array([0.02, 0.1, -0.1]), np.diag([0.01, 0.1, 0.2])
     model = StarModel(
-        0.5, 0.02, 0.6, means, 0 * means, prior_mean, np.zeros((7, 3)), prior, 0 * prior
+        0.5,
+        0.02,
+        0.6,
+        np.arange(7),
+        means,
+        0 * means,
+        np.zeros((7, 3)),
+        prior_mean,
+        prior,
+        0 * prior,
     )
     features = means[:5, 1:]
     joint = multivariate_normal(

@@ -1,0 +1,65 @@
+"""When a run may take over what an earlier one worked out.
+
+All that is learned from ratings item by item, such as networks, tastes and stars, is learned in
+every run. The settings, the blend and the links between alike items change far more slowly.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import numpy as np
+from django.conf import settings
+from django.utils import timezone
+
+from ratings.models import Revision
+from recommender.engine.data.history import is_liked
+from recommender.engine.fitting import ModelFitter
+from recommender.models import TrainingRun
+
+MAX_AGE = timedelta(days=1)
+# The shares by which the data may change.
+REVALIDATE_AFTER = 0.1
+RETUNE_AFTER = 0.25
+
+
+def measure_sizes(fitter: ModelFitter) -> list[int]:
+    """Count the rows, values, dates and likes, and the categories' members and content links."""
+    log = fitter.log
+    masks = (np.isfinite(log.levels), np.isfinite(log.times), is_liked(log.levels))
+    members, links = sum(map(len, fitter.categories)), len(fitter.content.similarity.links)
+    return [len(log), *(int(mask.sum()) for mask in masks), members, links]
+
+
+def may_reuse_content(run: TrainingRun) -> bool:
+    earlier = run.compared_in
+    return bool(
+        earlier
+        and earlier.revision.startswith(Revision.load().catalogue_prefix)
+        and earlier.embeddings == settings.RECSITE_EMBEDDINGS
+        and _still_holds(earlier, [earlier.rating_count], [run.rating_count])
+    )
+
+
+def may_reuse_plan(run: TrainingRun, sizes: Sequence[int]) -> bool:
+    """A site that was too small to validate on is tried again in every run."""
+    earlier = run.validated_in
+    return bool(
+        earlier
+        and earlier.validation_users
+        and (earlier.engine, earlier.embeddings) == (run.engine, run.embeddings)
+        and _still_holds(earlier, earlier.sizes, sizes)
+    )
+
+
+def may_reuse_settings(run: TrainingRun, sizes: Sequence[int]) -> bool:
+    """Whether they did well, and were tuned on about as many rows, values and dates."""
+    earlier = run.validated_in
+    if not earlier or not earlier.tuned_on or not earlier.trusted or earlier.engine != run.engine:
+        return False
+    change = np.abs(np.subtract(sizes, earlier.tuned_on))[:3].max()
+    return bool(change <= RETUNE_AFTER * earlier.tuned_on[0])
+
+
+def _still_holds(earlier: TrainingRun, before: Sequence[int], now: Sequence[int]) -> bool:
+    is_recent = timezone.now() - earlier.started_at < MAX_AGE
+    return is_recent and np.allclose(now, before, rtol=REVALIDATE_AFTER)
