@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,8 +15,9 @@ import psutil
 from benchmarks.data import write_files
 from recommender.evaluation.datasets import Data
 from tests.servers import Postgres, Redis
-from tests.sites import MANAGE, Site, wait_for
+from tests.sites import Site, wait_for
 
+OTHER_CHECKOUTS: list[Path] = []  # from --against
 SIGN_IN = """
 from django.test import Client
 user = User.objects.create_superuser("staff{user}")
@@ -29,20 +29,35 @@ print(client.session.session_key)
 
 
 @contextmanager
-def open_site(data: Data, production: bool = False) -> Iterator[Site]:
-    """Migrated, with the data in items.csv and ratings.csv in its folder."""
+def open_site(
+    data: Data | None = None, production: bool = False, checkout: Path | None = None
+) -> Iterator[Site]:
+    """Migrated, with any data in items.csv and ratings.csv in its folder."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        env = {"DJANGO_SETTINGS_MODULE": "benchmarks.settings"}
+        env = {} if checkout else {"DJANGO_SETTINGS_MODULE": "benchmarks.settings"}
         if production:
             env["DATABASE_URL"] = stack.enter_context(closing(Postgres())).url
             env["REDIS_URL"] = stack.enter_context(closing(Redis())).url
         site = stack.enter_context(closing(Site(folder, **env)))
         stack.callback(site.log.unlink, missing_ok=True)
-        write_files(data, folder)
+        if checkout:
+            site.python = str(checkout.absolute() / ".venv/bin/python")
+            site.program = str(checkout.absolute() / "manage.py")
+        if data:
+            write_files(data, folder)
         site.manage("migrate")
         site.key = site.manage("create_api_key", "benchmark").stdout.strip()
         yield site
+
+
+def import_download(site: Site, folder: Path) -> None:
+    """Import a public data set as it comes, with its titles."""
+    if folder.name == "movietweetings":
+        site.manage("import_items", folder.absolute() / "movies.dat")
+        site.manage("import_ratings", folder.absolute() / "ratings.dat", "--scale=0:10")
+    else:
+        site.manage("import_dataset", folder.absolute())
 
 
 def fill(site: Site) -> None:
@@ -54,7 +69,7 @@ def fill(site: Site) -> None:
 def run_command(site: Site, *args: object) -> tuple[float, int]:
     """Return its seconds, start-up included, and its peak memory in MB."""
     started, peak = time.perf_counter(), 0
-    command = [sys.executable, MANAGE, *map(str, args)]
+    command = [site.python, site.program, *map(str, args)]
     process = subprocess.Popen(
         command, env=site.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )

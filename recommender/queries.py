@@ -42,12 +42,13 @@ def read_columns(rows: QuerySet[Any], **dtypes: type) -> list[Array]:
             _hash(block[name]) if dtypes[name] is str else block[name].copy() for name in dtypes
         ]
 
-    blocks = [split(np.empty(0, row_type))]
+    columns = [[column] for column in split(np.empty(0, row_type))]
     with connection.chunked_cursor() as cursor:
         cursor.execute(sql, params)
         while block := cursor.fetchmany(ROWS_AT_A_TIME):
-            blocks.append(split(np.array(block, row_type)))
-    return [np.concatenate(column) for column in zip(*blocks, strict=True)]
+            for column, part in zip(columns, split(np.array(block, row_type)), strict=True):
+                column.append(part)
+    return [np.concatenate(columns.pop(0)) for _ in dtypes]  # each one's parts are freed in turn
 
 
 def _hash(texts: Array) -> Array:

@@ -33,6 +33,8 @@ def wait_for(condition, seconds=90):
 
 
 class Site:
+    python, program = sys.executable, MANAGE
+
     def __init__(self, folder, **env):
         self.folder, self.port, self.processes = folder, free_port(), []
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RECSITE", "DJANGO"))}
@@ -40,7 +42,7 @@ class Site:
         self.log = folder / "log"
 
     def manage(self, *args, check=True):
-        command = [sys.executable, MANAGE, *map(str, args)]
+        command = [self.python, self.program, *map(str, args)]
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, capture_output=True, text=True
         )
@@ -57,7 +59,7 @@ class Site:
     def start(self, *args):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [sys.executable, *map(str, args)],
+                [self.python, *map(str, args)],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,
@@ -70,13 +72,13 @@ class Site:
         return process
 
     def up(self, *args):
-        process = self.start(MANAGE, "up", "--port", self.port, *args)
+        process = self.start(self.program, "up", "--port", self.port, *args)
         wait_for(lambda: self.call("/healthz"))
         return process
 
     def run(self, name, *args):
         """One process on its own, as in production."""
-        process = self.start(MANAGE, "start", name, "--port", self.port, *args)
+        process = self.start(self.program, "start", name, "--port", self.port, *args)
         if name == "web":
             wait_for(lambda: self.call("/healthz"))
         return process

@@ -8,6 +8,7 @@ from django.utils.html import format_html_join
 
 from ratings.admin.catalogue import CategoryAdmin
 from ratings.models import Category, Revision
+from recommender.engine.data.mapping import OWN_NETWORKS
 from recommender.models import Publication, StoredNetwork, TrainingRun
 
 
@@ -24,6 +25,7 @@ class CategoryWithNetworkAdmin(CategoryAdmin):
                 active__revision__startswith=revision.catalogue_prefix
             ),
             "knows_ratings": Publication.objects.filter(active__revision=str(revision)),
+            "is_crowded": active.filter(position=OWN_NETWORKS - 1),
             "is_training": TrainingRun.objects.running(),
         }
         return (
@@ -62,5 +64,5 @@ def _explain_absence(category: Any) -> str:
     if category.is_training:
         return "Training …"
     if category.knows_ratings:
-        return "None: too few ratings"
+        return "None: too few ratings" + ", or larger ones hold its items" * category.is_crowded
     return "Waiting for training" + (" on the newest ratings" if category.knows_catalogue else "")

@@ -53,6 +53,7 @@ class ModelFitter:
         # The paper's states have no place for a view.
         self.matrix = matrix.had if engine == "discrete" else matrix
         self.learner = LEARNERS[engine](self.matrix)
+        self._tastes: tuple[Array, Array] | None = None
 
     def with_log(self, log: EventLog) -> ModelFitter:
         """Return a fitter for validating on some of the rows."""
@@ -129,7 +130,9 @@ class ModelFitter:
     def _build_scorer(self, networks: Iterable[Any]) -> Scorer:
         scorer = self.learner.build_scorer(networks, self.mapping)
         if isinstance(scorer, GaussianScorer) and self._can_predict:
-            return self._predict_tastes(scorer)
+            # Settings do not change the tastes, so one prediction serves every fit.
+            tastes, gains = self._tastes = self._tastes or self._predict_tastes(scorer)
+            return replace(scorer, tastes=tastes, gains=gains)
         return scorer
 
     def _predict_popularity(self, popularity: Array) -> Array:
@@ -137,14 +140,14 @@ class ModelFitter:
         predicted = self.content.predict(self._placed, logs - logs.mean(), len(popularity))
         return predicted[:, 0] * self.mapping.is_unplaced
 
-    def _predict_tastes(self, scorer: GaussianScorer) -> GaussianScorer:
+    def _predict_tastes(self, scorer: GaussianScorer) -> tuple[Array, Array]:
         """Give the items that no network holds the broadest tastes that their terms predict."""
         rare, tastes, gains = self.mapping.is_unplaced, scorer.tastes.copy(), scorer.gains.copy()
         gains[rare] = gains[self._placed].mean()
         known = tastes[self._placed, :TASTE_RANK] * gains[self._placed, None]
         predicted = self.content.predict(self._placed, known, len(tastes))
         tastes[rare, :TASTE_RANK] = predicted[rare] / gains[rare, None]
-        return replace(scorer, tastes=tastes, gains=gains)
+        return tastes, gains
 
 
 def _score_informativeness(matrix: RatingMatrix) -> Array:

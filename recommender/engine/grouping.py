@@ -10,12 +10,12 @@ import numpy as np
 from recommender.engine.arrays import Array
 from recommender.engine.clustering import cluster
 from recommender.engine.data.embeddings import learn_audiences
+from recommender.engine.data.mapping import OWN_NETWORKS
 from recommender.engine.data.matrix import RatingMatrix
 
 MAX_MEMBERS = 2000  # bounds the time and memory of learning one network
 MAX_DISCOVERED = 20
-OWN_NETWORKS = 100  # this many of the largest categories have their own, whatever they overlap
-MIN_NEW_MEMBERS = 20  # which any other must have, that no larger one's network holds
+MIN_NEW_MEMBERS = 20  # past the largest categories, one needs this many that no larger one has
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A sparse matrix in NumPy alone, so that web processes need not load SciPy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Entries = tuple[Array, Array, Array]  # each entry's row, column and value
+FEW_SUMS = 8  # for more, SciPy is several times as fast. A request never needs it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,23 @@ class SparseRows:
         places, columns, values = self.take(rows)
         return np.bincount(columns, weights.take(places) * values, width)
 
+    def add_up_each(self, sums: Sequence[tuple[Array, Array]], width: int) -> Array:
+        """Like `add_up`, for several pairs of rows and weights. Return (pairs, width)."""
+        if len(sums) <= FEW_SUMS:
+            return np.array([self.add_up(rows, weights, width) for rows, weights in sums], "f4")
+        rows, weights = (np.concatenate(column) for column in zip(*sums, strict=True))
+        starts = np.cumsum([0, *(len(own) for own, _ in sums)], dtype=np.int32)
+        height = max(len(self.starts) - 1, rows.max(initial=0) + 1)
+        factors = SparseRows(starts, rows.astype(np.int32), weights.astype(np.float32))
+        return (factors.to_scipy(len(sums), height) @ self.to_scipy(height, width)).toarray()
+
+    def multiply_each(self, vectors: Array, height: int) -> Array:
+        """Return (vectors, height): this matrix times each of some dense vectors."""
+        if len(vectors) > FEW_SUMS:
+            return np.ascontiguousarray(vectors @ self.to_scipy(height, vectors.shape[1]).T)
+        terms = (vector.take(self.columns) * self.values for vector in vectors)
+        return np.array([np.bincount(self.rows, own, height) for own in terms], "f4")
+
     def look_up(self, rows: Array, columns: Array) -> Array:
         """Return a dense (rows, columns) block. No column may be named twice."""
         places, found, values = self.take(rows)
@@ -95,13 +114,16 @@ class SparseRows:
         return self.build(*entries)
 
     def keep_largest(self, count: int) -> Self:
-        """Keep each row's `count` largest entries. Ties go to the earlier."""
+        """Keep each row's `count` largest entries, all being positive. Ties go to the earlier."""
         places = np.empty(len(self), np.int32)
-        places[np.lexsort((-self.values, self.rows))] = np.arange(len(self))
+        # Positive floats are in the order of their bits, and one key sorts faster than two.
+        keys = (self.rows.astype(np.int64) << 32) - self.values.view(np.int32)
+        places[np.argsort(keys, stable=True)] = np.arange(len(self))
         return self.select(places - self.starts[self.rows] < count)
 
     def to_scipy(self, height: int, width: int) -> csr_array:
+        """The result shares this matrix's arrays, so it must not be changed or sorted."""
         from scipy.sparse import csr_array
 
         starts = self.starts.take(np.arange(height + 1), mode="clip")
-        return csr_array((self.values, self.columns, starts), (height, width), copy=True)
+        return csr_array((self.values, self.columns, starts), (height, width))

@@ -109,11 +109,11 @@ def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
     people: dict[int, Person] = defaultdict(Person)
     limit = f"LIMIT {MAX_RATINGS + 1}" * (len(params) == 1)
     rows = fetch(_OPINIONS.format(which=which, limit=limit), [*params, *params])
-    for rater_id, is_dismissal, item_id, value, timestamp in rows:
+    for (rater_id, is_dismissal), own in groupby(rows, key=itemgetter(0, 1)):
         if is_dismissal:
-            people[rater_id].dismissed.append(item_id)
+            people[rater_id].dismissed.extend(map(itemgetter(2), own))
         else:
-            people[rater_id].ratings.append((item_id, value, timestamp))
+            people[rater_id].ratings.extend(map(itemgetter(2, 3, 4), own))
     for rater_id, person in people.items():
         if len(person.ratings) > MAX_RATINGS:
             people[rater_id] = _read_long_history(rater_id, person)

@@ -15,7 +15,7 @@ from recommender.engine.data.log import EventLog
 from recommender.queries import KINDS, read_columns, to_levels
 from recommender.records import Ragged
 
-MAX_HISTORY = 10_000  # a person's newest rows, since the work grows with the square of their number
+MAX_HISTORY = 5000  # a person's newest rows, since the work grows with the square of their number
 
 
 @dataclass(frozen=True)

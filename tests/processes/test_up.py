@@ -1,6 +1,9 @@
 import re
 import signal
 import socket
+import time
+import urllib.error
+from contextlib import suppress
 
 import pytest
 
@@ -78,3 +81,31 @@ def test_no_folder_of_metrics_outlives_its_server(site):
     server.terminate()
     server.wait(20)
     assert not list(temporary.glob("recsite-*"))
+
+
+def test_the_processes_of_a_server_share_a_rate_limit(site):
+    site.prepare(club.simulate())
+    site.sql("UPDATE recsite_apikey SET rate_limit = 20")
+    site.run("web", "--processes", 3)
+
+    def count_answers():
+        """Return None if the minute turned meanwhile."""
+        minute, answers = time.time() // 60, 0
+        for _ in range(80):
+            with suppress(urllib.error.HTTPError):
+                answers += bool(site.api("popular/"))
+        return answers if time.time() // 60 == minute else None
+
+    assert 0 < wait_for(count_answers) <= 20
+
+
+def test_several_processes_write_the_lists_that_one_would(site):
+    site.prepare(club.simulate(700))
+    site.manage("train")
+    (site.folder / "alone.py").write_text("from recsite.settings import *\nCOMMAND_CORES = 1")
+    (site.folder / "shared.py").write_text("from recsite.settings import *\nCOMMAND_CORES = 3")
+    lists = []
+    for name in ("alone", "shared"):
+        site.env |= {"DJANGO_SETTINGS_MODULE": name, "PYTHONPATH": str(site.folder)}
+        lists.append(site.manage("recommend", "--all").stdout)
+    assert lists[0] == lists[1] and lists[0].count("For user") == 700

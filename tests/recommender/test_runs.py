@@ -248,3 +248,11 @@ def test_a_restore_during_train_is_named_as_the_cause(rated, monkeypatch, manage
     with pytest.raises(CommandError, match="restored during this run"):
         manage("train")
     assert "Traceback" not in caplog.text
+
+
+def test_unrated_items_add_little_to_a_model(trained):
+    store_items({"external_id": f"unrated{n}"} for n in range(2000))
+    before, after = (
+        len(run.chunks.get(bundle=storage.MODEL).data) for run in (trained, runs.train())
+    )
+    assert after - before < 2000 * 200

@@ -19,7 +19,7 @@ def measure_term_lifts(vectors: SparseRows, matrix: RatingMatrix) -> Array:
     A term's lift is how many people had a rare item with it, over how many would by chance.
     """
     is_rare = ~matrix.has_enough_raters
-    terms = vectors.to_scipy(matrix.item_count, vectors.columns.max(initial=0) + 1)
+    terms = vectors.to_scipy(matrix.item_count, vectors.columns.max(initial=0) + 1).copy()
     had = matrix.select(is_rare[matrix.items] & ~is_disliked(matrix.levels))
     people = ((had.to_sparse(np.ones(len(had), np.float32)) @ terms) > 0).sum(axis=0)
     rows = is_rare @ terms.sign() * len(had) / max(is_rare.sum(), 1)

@@ -96,7 +96,7 @@ def _raise(cosines: SparseRows, power: int) -> SparseRows:
 
 
 def _add_kernels(by_terms: SparseRows, by_meaning: SparseRows, size: int) -> SparseRows:
-    one, other = by_terms.to_scipy(size, size), by_meaning.to_scipy(size, size)
+    one, other = (kernel.to_scipy(size, size).copy() for kernel in (by_terms, by_meaning))
     total = (one.maximum(one.T) + SENTENCE_SHARE * other.maximum(other.T)).tocoo()
     return SparseRows.build(total.row, total.col, total.data)
 

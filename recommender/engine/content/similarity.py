@@ -39,11 +39,9 @@ class Similarity:
 
     def infer(self, people: Sequence[Observations], item_count: int) -> Array:
         """Given each person's items and the evidence x on them, return (people, items) sums."""
-        scores = np.zeros((len(people), item_count), np.float32)
-        for links in filter(None, (self.links, self.newer_links)):
-            for row, (items, x) in zip(scores, people, strict=True):
-                places, targets, weights = links.take(items)
-                np.add.at(row, targets, x.take(places) * weights)
+        scores = self.links.add_up_each(people, item_count)
+        if self.newer_links:
+            scores += self.newer_links.add_up_each(people, item_count)
         return scores
 
     def look_up(self, sources: Array, items: Array) -> Array:

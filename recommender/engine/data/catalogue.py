@@ -71,7 +71,8 @@ class Catalogue:
     @cached_property
     def category_weights(self) -> Array:
         """For each item, 1 / √(its number of categories), which gives their vector length 1."""
-        return 1 / np.sqrt(np.bincount(self.categories.rows, minlength=len(self)).clip(1))
+        counts = np.bincount(self.categories.rows, minlength=len(self))
+        return 1 / np.sqrt(counts.clip(1), dtype=np.float32)
 
     @cached_property
     def creator_sizes(self) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 
+OWN_NETWORKS = 100  # this many of the largest categories have their own, whatever they overlap
+
 
 @dataclass(frozen=True)
 class MappingTable:

@@ -69,7 +69,8 @@ class GaussianLearner:
                 np.abs(effects).sum() / len(typical) / len(placed), 1e-9
             )
         targets, weights = (np.pad(array, [(0, 1), (0, 0)]) for array in (links.targets, weights))
-        return GaussianScorer(number_rows(~mapping.is_unplaced), targets, weights, tastes, gains)
+        rows = number_rows(~mapping.is_unplaced)
+        return GaussianScorer(rows, targets, weights, tastes.astype(np.float16), gains)
 
     @cached_property
     def _tastes(self) -> Array:

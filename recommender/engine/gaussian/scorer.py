@@ -6,6 +6,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.evidence import Observations
+from recommender.engine.sparse import FEW_SUMS, SparseRows
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,17 @@ class GaussianScorer:
     rows: Array  # (items,); those that no network holds share a row of padding
     targets: Array  # (rows, width)
     weights: Array  # (rows, width), padded with 0
-    tastes: Array  # (items, rank) embeddings
+    tastes: Array  # (items, rank) embeddings, in half precision since they are most of a model
     gains: Array  # (items,)
 
     def infer(self, people: Sequence[Observations]) -> Array:
         """Return (people, items) posterior means."""
+        if len(people) > FEW_SUMS:
+            starts = np.arange(len(self.weights) + 1, dtype=np.int32) * self.weights.shape[1]
+            links = SparseRows(starts, self.targets.ravel(), self.weights.ravel())
+            return links.add_up_each(
+                [(self.rows[items], x) for items, x in people], len(self.gains)
+            )
         scores = np.zeros((len(people), len(self.gains)), np.float32)
         for sums, (items, x) in zip(scores, people, strict=True):
             rows = self.rows.take(items)
@@ -35,7 +42,7 @@ class GaussianScorer:
 
     def project(self, people: Sequence[Observations]) -> Array:
         """Return (people, items): how well each item fits each person's tastes."""
-        own = [x @ self.tastes.take(items, axis=0) for items, x in people]
+        own = [x @ self.look_up_tastes(items) for items, x in people]
         return np.array(own) @ self._gained_tastes
 
     def look_up_links(self, sources: Array, items: Array) -> Array:
@@ -51,7 +58,10 @@ class GaussianScorer:
 
     def compare_tastes(self, sources: Array, items: Array) -> Array:
         """Return (items, sources): the terms that `project` sums, for evidence of 1."""
-        return self.tastes[items] @ self.tastes[sources].T * self.gains[items, None]
+        return self.look_up_tastes(items) @ self.look_up_tastes(sources).T * self.gains[items, None]
+
+    def look_up_tastes(self, items: Array) -> Array:
+        return self.tastes.take(items, axis=0).astype(np.float32)
 
     def measure_strongest(self, items: Array) -> Array:
         """Return the weight of each item's strongest link."""

@@ -45,11 +45,11 @@ def compute_features(
     doubts = np.array([[max(np.maximum(own.values, 0).sum(), 1) ** -0.5] for own in evidence])
     features["popularity_if_new"] = doubts.astype(np.float32) * model.log_popularity
     if len(catalogue.category_ids):
-        features["categories"] = np.array([_compare_categories(catalogue, own) for own in evidence])
+        features["categories"] = _compare_categories(catalogue, evidence)
     features |= _follow_links(model, evidence, len(catalogue))
     if model.companions:
-        sums = [model.companions.add_up(own.items, own.values, len(catalogue)) for own in evidence]
-        features["same_order"] = compress(np.array(sums, np.float32))
+        named = [(own.items, own.values) for own in evidence]
+        features["same_order"] = compress(model.companions.add_up_each(named, len(catalogue)))
     if catalogue.creators:
         features["creator_size"] = catalogue.creator_sizes[None]
     if len(catalogue.series.members):
@@ -156,12 +156,12 @@ def _describe_series(catalogue: Catalogue, evidence: Sequence[Evidence]) -> Feat
     }
 
 
-def _compare_categories(catalogue: Catalogue, evidence: Evidence) -> Array:
-    """Return the cosine of each item's categories and those of the person's evidence."""
-    values = evidence.opinions * (1 + np.exp(evidence.ages / -RECENT))
-    values *= catalogue.category_weights.take(evidence.items)
-    profile = catalogue.sum_by_category(evidence.items, values)
-    profile = profile / max((profile @ profile) ** 0.5, 0.5)
-    members = catalogue.categories
-    totals = np.bincount(members.rows, profile.take(members.columns), len(catalogue))
-    return np.multiply(totals, catalogue.category_weights, dtype=np.float32)
+def _compare_categories(catalogue: Catalogue, evidence: Sequence[Evidence]) -> Array:
+    """Return the cosine of each item's categories and those of each person's evidence."""
+    members, weights, people = catalogue.categories, catalogue.category_weights, []
+    for own in evidence:
+        values = own.opinions * (1 + np.exp(own.ages / -RECENT))
+        people.append((own.items, values * weights.take(own.items)))
+    profiles = members.add_up_each(people, len(catalogue.category_ids))
+    profiles /= np.maximum(np.sqrt(np.vecdot(profiles, profiles)), 0.5)[:, None]
+    return members.multiply_each(profiles, len(catalogue)) * weights

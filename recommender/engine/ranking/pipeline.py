@@ -24,6 +24,7 @@ from recommender.engine.ranking.order import Cap, Promotion, order_items
 from recommender.engine.ranking.reasons import Contributions, find_companions, find_reasons
 from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
 from recommender.engine.ranking.sources import EXPLAINED, name_sources
+from recommender.engine.sparse import FEW_SUMS
 
 BATCH_SCORES = 400_000  # people × items scored at a time, which bounds the memory
 MIN_BATCH = 12  # people, since each batch reads all the model's tastes
@@ -89,7 +90,7 @@ def rank_for_group(
         )
         return totals.sum(axis=0), eligible.all(axis=0)
 
-    sums, eligible = zip(*map(score_batch, split_batches(len(histories), catalogue)), strict=True)
+    sums, eligible = zip(*map(score_batch, slice_up(len(histories), FEW_SUMS)), strict=True)
     totals = np.sum(sums, axis=0) / len(histories)
     items, (length,) = _prepare_order(catalogue, query)(
         totals[None], np.all(eligible, axis=0)[None]

@@ -165,7 +165,7 @@ def _find_ties(
     # A link must matter to both ends: an item that is all the rage has one from nearly every other.
     back = scorer.look_up_links(items, sources).T.clip(0)
     strongest = np.outer(*map(scorer.measure_strongest, (items, sources)))
-    lengths = [np.linalg.norm(scorer.tastes[ends], axis=1) for ends in (items, sources)]
+    lengths = [np.sqrt(np.vecdot(own, own)) for own in map(scorer.look_up_tastes, (items, sources))]
     is_alike = tastes > MIN_LIKENESS * np.outer(lengths[0] * scorer.gains[items], lengths[1])
     return is_alike | (links * back > MIN_LINK**2 * strongest)
 

@@ -123,7 +123,7 @@ class Examples:
         ideals = list_gains(LIST_LENGTH).cumsum()[self.liked_counts.clip(max=LIST_LENGTH) - 1]
         weights = prior.copy()
         weights[varies] = fit_softmax(
-            self.features[useful].compress(varies, axis=-1),
+            self.features.compress(varies, axis=-1)[useful],
             (self.is_liked / ideals[:, None]).astype(np.float32)[useful],
             self.offsets[useful],
             prior[varies],

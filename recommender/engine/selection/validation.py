@@ -32,6 +32,7 @@ from recommender.engine.settings import Settings
 MIN_TRIALS = 100  # with fewer, a difference in scores is mostly noise
 LATER_SHARES = (0.1, 0.3)  # of the rows to cut off: the first that gives enough trials
 MAX_TRIALS = 2000  # of each kind
+MAX_SCORES = 20_000_000  # trials × items, so that a large catalogue gets fewer trials
 MAX_ROWS = 1_000_000  # a larger site is sampled
 MAX_ITEMS = 25_000
 MAX_UNRATED = 5000  # items
@@ -60,7 +61,7 @@ class Validation:
         if _is_mostly_ordered(log):  # a random fifth would let the model see the future
             return None
         matrix = RatingMatrix.from_log(log).drop_dates()
-        rest, trials = split(matrix, _hold_out_at_random(matrix), 2 * MAX_TRIALS)
+        rest, trials = split(matrix, _hold_out_at_random(matrix), 2 * _count_trials(log))
         if len(trials) < MIN_TRIALS:
             return None
         return cls(sample.with_log(rest), trials)
@@ -71,10 +72,11 @@ class Validation:
 
     @classmethod
     def _cut_calendar(cls, whole: ModelFitter) -> Self | None:
+        count = _count_trials(whole.log)
         for share in LATER_SHARES:
             if cut := CalendarCut.find(whole.log, share):
-                trials = _with_likes(cut.list_trials(MAX_TRIALS))
-                later = _with_likes(cut.list_later_trials(MAX_TRIALS))
+                trials = _with_likes(cut.list_trials(count))
+                later = _with_likes(cut.list_later_trials(count))
                 if len(trials) < MIN_TRIALS:  # few people come back, so most lists are for a visit
                     trials, later = trials + later, []
                 if len(trials) >= MIN_TRIALS:
@@ -96,13 +98,13 @@ class Validation:
 
         Settings change only the networks, so the candidates found with the first serve for all.
         """
-        if settings not in self._examples:
-            model, first = self.fit(settings), next(iter(self._examples.values()), None)
-            if first and isinstance(model.scorer, GaussianScorer):
-                self._examples[settings] = first.with_networks(model.scorer, self.catalogue)
-            else:
-                trials = self.trials + self.later_trials
-                self._examples[settings] = Examples.gather(model, self.catalogue, trials, Query())
+        if settings in self._examples:
+            return self._examples[settings]
+        model, first = self.fit(settings), next(iter(self._examples.values()), None)
+        if first and isinstance(model.scorer, GaussianScorer):
+            return first.with_networks(model.scorer, self.catalogue)
+        trials = self.trials + self.later_trials
+        self._examples[settings] = Examples.gather(model, self.catalogue, trials, Query())
         return self._examples[settings]
 
     def gather_orders(self, model: Model) -> Examples | None:
@@ -112,8 +114,8 @@ class Validation:
         purchases = cut.log.number_pairs()[cut.log.kinds == Kind.PURCHASE]
         if len(purchases) - len(np.unique(purchases)) < MIN_REPEATS:
             return None
-        trials = cut.list_trials(MAX_TRIALS, True) + cut.list_later_trials(MAX_TRIALS, True)
-        trials = _with_likes(trials)
+        count = _count_trials(cut.log)
+        trials = _with_likes(cut.list_trials(count, True) + cut.list_later_trials(count, True))
         return (
             Examples.gather(model, self.catalogue, trials, Query(include_seen=True))
             if trials
@@ -151,6 +153,10 @@ class Validation:
         """Return the NDCG of the list that each trial would be given."""
         rankings = rank(model, self.catalogue, [t.seen for t in trials], Query(LIST_LENGTH))
         return score_ndcg([r.items for r in rankings], [t.liked for t in trials], LIST_LENGTH)
+
+
+def _count_trials(log: EventLog) -> int:
+    return min(MAX_TRIALS, MAX_SCORES // max(log.item_count, 1))
 
 
 def _with_likes(trials: Sequence[Trial]) -> list[Trial]:

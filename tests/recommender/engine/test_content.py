@@ -16,7 +16,7 @@ from recommender.engine.fitting import ModelFitter
 from recommender.engine.ranking import reasons
 from recommender.engine.ranking.scores import Scores
 from recommender.engine.settings import Settings
-from recommender.engine.sparse import SparseRows
+from recommender.engine.sparse import FEW_SUMS, SparseRows
 from tests.matrices import from_dense, history, random_matrix
 
 
@@ -141,3 +141,14 @@ def test_sparse_rows_agree_with_dense_arrays(seed):
     assert one.look_up(rows, columns) == pytest.approx(a[rows][:, columns])
     assert one.add_up(rows, np.arange(5), 8) == pytest.approx(np.arange(5) @ a[rows])
     assert dense(one.keep_largest(1), 8, 8).sum(axis=1) == pytest.approx(a.max(axis=1))
+
+
+@pytest.mark.parametrize("count", [1, FEW_SUMS, 30])
+def test_few_or_many_products_equal_the_dense_ones(count):
+    rng = np.random.default_rng(count)
+    matrix = np.pad(rng.random((6, 5)) * (rng.random((6, 5)) < 0.5), [(0, 2), (0, 1)])
+    sparse = SparseRows.build(*np.nonzero(matrix), matrix[np.nonzero(matrix)])
+    sums = [(rng.choice(8, n % 5, replace=False), rng.random(n % 5)) for n in range(count)]
+    vectors = rng.random((count, 6))
+    assert sparse.add_up_each(sums, 6) == pytest.approx(np.array([x @ matrix[r] for r, x in sums]))
+    assert sparse.multiply_each(vectors, 8) == pytest.approx(vectors @ matrix.T)

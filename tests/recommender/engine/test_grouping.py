@@ -1,5 +1,6 @@
 import numpy as np
 
+from recommender.engine import grouping
 from recommender.engine.grouping import group_items
 from tests.matrices import from_dense
 
@@ -42,3 +43,11 @@ def test_a_rarely_rated_item_is_in_no_group():
     matrix = from_dense([[1, 1, np.nan], [1, 1, 1], [1, 1, 1]])
     groups = group_items(matrix, [np.array([0, 1]), np.array([1, 2]), np.array([2])])
     assert as_sets(groups) == {(0, frozenset({0, 1})), (1, frozenset({1}))}
+
+
+def test_past_the_largest_a_category_needs_items_of_its_own(monkeypatch):
+    monkeypatch.setattr(grouping, "OWN_NETWORKS", 1)
+    tags = [np.arange(5), np.arange(40), np.arange(30, 65), np.arange(60, 70)]
+    groups = group_items(two_audiences(), tags)
+    assert [group.category for group in groups] == [1, 2, None]
+    assert set(groups[2].members) == set(range(65, 80))

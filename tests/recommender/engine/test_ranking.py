@@ -3,15 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recommender.engine.blend import NETWORK_FEATURES, Blend, Weights
-from recommender.engine.data.catalogue import Catalogue
+from recommender.engine.blend import FEATURES, NETWORK_FEATURES, Blend, Weights
+from recommender.engine.data.catalogue import Catalogue, Names
 from recommender.engine.data.evidence import gather_evidence
 from recommender.engine.data.history import History
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.ranking import pipeline, reasons
 from recommender.engine.ranking.filters import Query
 from recommender.engine.ranking.scores import Profile, Scores
+from recommender.engine.selection.blending import Examples
+from recommender.engine.selection.splits import Trial
 from recommender.engine.settings import ENGINES, Settings
+from recommender.engine.sparse import SparseRows
 from tests.matrices import history, random_matrix
 
 CATEGORIES = [np.arange(25), np.arange(20, 40)]
@@ -23,7 +26,8 @@ def test_a_batch_gives_each_person_the_list_that_they_get_alone(engine, seed, mo
     monkeypatch.setattr(pipeline, "BATCH_SCORES", 300)
     matrix = random_matrix(seed, items=40)
     model = ModelFitter(engine, matrix, CATEGORIES).fit(Settings())
-    catalogue, query = Catalogue.build(CATEGORIES, 42), Query(limit=30, offset=2)
+    creators = SparseRows.build(np.arange(42), np.arange(42) ** 2 // 200)
+    catalogue, query = Catalogue.build(CATEGORIES, 42, Names(creators=creators)), Query(30, 2)
     histories = [history({}), history({41: 1}), *map(matrix.history, range(20))]
     together = pipeline.rank(model, catalogue, histories, query)
     for own, ranking in zip(histories, together, strict=True):
@@ -84,3 +88,18 @@ def test_a_lukewarm_rating_weighs_less_than_the_likes_just_before_it(seed):
 def test_only_the_newest_of_a_very_long_history_are_evidence():
     evidence = gather_evidence(History(np.arange(5000), np.ones(5000), np.arange(5000.0)))
     assert sorted(evidence.items) == list(range(3000, 5000))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_swapping_the_networks_gives_the_features_of_a_fresh_scoring(seed):
+    matrix = random_matrix(seed, items=40)
+    fitter, catalogue = ModelFitter("gaussian", matrix, CATEGORIES), Catalogue.build(CATEGORIES, 40)
+    one, other = (fitter.fit(Settings(ridge=ridge)) for ridge in (2, 450))
+    trials = [Trial(n, n, matrix.history(n), history({0: 1})) for n in range(20)]
+    swapped = Examples.gather(one, catalogue, trials, Query()).with_networks(
+        other.scorer, catalogue
+    )
+    fresh = Scores.compute(other, catalogue, [trials[n].seen for n in swapped.people], False)
+    for name in NETWORK_FEATURES:
+        found = swapped.features[..., FEATURES.index(name)]
+        assert found == pytest.approx(fresh.look_up(name, swapped.items), abs=1e-5)
