@@ -80,14 +80,17 @@ class ModelFitter:
         )
         return replace(rest, scorer=scorer)
 
-    def describe_starters(self) -> dict[str, Any]:
-        """Return the fields of a model by which a site chooses items for a new person to rate."""
+    def forget_statistics(self) -> None:
+        """Free what only learning more networks would need."""
+        self.learner = LEARNERS[self.engine](self.matrix)
+
+    def add_starters(self, model: Model) -> Model:
+        """Add what a site needs to choose items for a new person to rate."""
         if not self.groups:
-            return {}
-        return {
-            "audiences": learn_audiences(self.matrix).astype(np.float16),
-            "informativeness": _score_informativeness(self.matrix.had),
-        }
+            return model
+        audiences = learn_audiences(self.matrix).astype(np.float16)
+        informativeness = _score_informativeness(self.matrix.had)
+        return replace(model, audiences=audiences, informativeness=informativeness)
 
     @cached_property
     def groups(self) -> list[Array]:

@@ -27,6 +27,7 @@ LIFT_PRIOR = 3  # people's worth of belief that an item has not changed
 DEFAULT_WEIGHTS = np.array([1, 1, 1, 0.5])
 LOWEST_WEIGHTS = np.array([0.3, 0, 0, 0])
 PRIOR_STRENGTH = np.full(4, 20.0)
+MAX_FITTED_ROWS = 1_000_000  # on a larger site, the weights are fitted to a sample of the items
 YOUNGEST = 0.3  # items of less than this age count as equally young
 TRENDING_LIFT = 2  # an item is trending if it has, and will have, this multiple of its usual share
 
@@ -35,8 +36,10 @@ def learn_trends(log: EventLog) -> Trends | None:
     """Return None for a site with no dates."""
     if np.isnan(log.times[is_had(log.kinds)]).all():
         return None
+    is_sampled = np.random.default_rng(0).random(log.item_count) < MAX_FITTED_ROWS / len(log)
     timeline = _Timeline(log)
-    weights, features = _fit(timeline), timeline.describe(0)
+    weights = _fit(timeline if is_sampled.all() else _Timeline(log.select(is_sampled[log.items])))
+    features = timeline.describe(0)
     lifts = features[:, 1:].sum(axis=1)
     trend = (features[:, 1:] @ weights[1:] / weights[0]).astype(np.float32)
     return Trends(trend, np.minimum(lifts, trend) > np.log(TRENDING_LIFT), timeline.measure_youth())

@@ -16,6 +16,7 @@ from ratings.jobs.attempts import attempting
 from ratings.jobs.models import Status
 from ratings.models import Revision
 from recommender.models import Publication, Step, TrainingRun
+from recommender.training import memory
 from recommender.training.versions import prune
 
 logger = logging.getLogger(__name__)
@@ -45,10 +46,13 @@ def perform(step_id: int) -> list[int]:
     step = Step.objects.claim(step_id)
     if step is None:
         return []
+    memory.share_between_threads()
     with attempting(step):
         from recommender.training.steps import WORK  # loads numba, which web processes never need
 
         WORK[Step.Kind(step.kind)](step)
+    if step.kind != Step.Kind.LEARN:  # those are many, and each reuses the memory of the last
+        memory.give_back()
     conclude_runs()
     ready = Step.objects.ready().filter(run=step.run_id)
     return list(ready.exclude(stage=step.stage, attempts=0).values_list("pk", flat=True))

@@ -1,5 +1,6 @@
 """The steps of a run. Each does one part of the engine's `ModelFitter`, and stores its result."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -15,7 +16,7 @@ from ratings.jobs.models import Status
 from ratings.models import Category, Item, Revision, Scale
 from recommender import storage
 from recommender.content.descriptions import describe_catalogue
-from recommender.engine.arrays import Array, run_together
+from recommender.engine.arrays import Array
 from recommender.engine.blend import Blend
 from recommender.engine.companions import learn_companions
 from recommender.engine.content.learning import Content, learn_content
@@ -95,6 +96,7 @@ def tune(step: Step) -> None:
         start = Settings(**earlier.settings) if earlier and not is_tuned else Settings()
         plan = asdict(make_plan(fitter, replace(start, scale_steps=data.scale_steps), is_tuned))
         run.validated_in = run
+        gc.collect()  # the validation's arrays, which refer to one another
     run.tuned_on = earlier.tuned_on if earlier and not is_tuned else run.sizes
     with finishing(step):
         TrainingRun.objects.filter(pk=run.pk).update(
@@ -129,14 +131,14 @@ def publish(step: Step) -> None:
     run = step.run
     data, fitter = _load_export(run.pk, run.token)
     _load_export.cache_clear()
+    fitter.forget_statistics()
+    companions = learn_companions(data.log)
     fitter.stars = storage.load(run.pk, storage.STARS, StoredStars).model
     networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(fitter.groups)))
-    model, starters, companions = run_together(
-        lambda: fitter.fit(Settings(**run.settings), networks),
-        fitter.describe_starters,
-        lambda: learn_companions(data.log),
+    model = fitter.fit(Settings(**run.settings), networks)
+    model = replace(
+        fitter.add_starters(model), blend=Blend.from_dict(run.blend), trusted=run.trusted
     )
-    model = replace(model, **starters, blend=Blend.from_dict(run.blend), trusted=run.trusted)
     # The similarity is stored with the content, which many versions may share.
     version = storage.Version(data.item_ids, replace(model, similarity=Similarity()), companions)
     with finishing(step):

@@ -82,10 +82,11 @@ class EventLog:
         This is the site's clock, by which history that was imported years later has not aged.
         Rows of the same time count as half newer.
         """
-        _, moments, sizes = np.unique(self.times, return_inverse=True, return_counts=True)
-        is_dated = ~np.isnan(self.times)
-        newer = (is_dated.sum() - sizes.cumsum() + sizes / 2).astype(np.float32)
-        return np.where(is_dated, newer[moments], np.float32(np.inf))
+        order = np.argsort(self.times)[: np.count_nonzero(~np.isnan(self.times))]  # NaN comes last
+        sizes = np.unique(self.times[order], return_counts=True)[1]
+        newer = np.full(len(self), np.inf, np.float32)
+        newer[order] = (len(order) - sizes.cumsum() + sizes / 2).astype(np.float32).repeat(sizes)
+        return newer
 
     def count_later(self) -> Array:
         """Return how many of the same user's rows follow each."""
