@@ -30,6 +30,7 @@ from recommender.engine.stars.learning import learn_stars
 from recommender.engine.stars.model import StarModel
 from recommender.engine.trends import learn_trends, measure_repeat_rates
 
+LARGE_LOG = 3_000_000  # rows, past which doing two things at once takes too much memory
 LEARNERS: dict[str, type[GaussianLearner | DiscreteLearner]] = {
     "gaussian": GaussianLearner,
     "discrete": DiscreteLearner,
@@ -75,6 +76,8 @@ class ModelFitter:
         if not self.groups:
             return self._without_networks
         networks = self.learn_networks(settings) if networks is None else networks
+        if len(self.log) > LARGE_LOG:
+            return replace(self._without_networks, scorer=self._build_scorer(networks))
         scorer, rest = run_together(
             lambda: self._build_scorer(networks), lambda: self._without_networks
         )
