@@ -205,9 +205,9 @@ def write_in_turns[T](batches: Iterable[T], write: Callable[[T], object], report
 
 
 def _take_turn[T, R](batches: Iterable[T], write: Callable[[T], R], report: Report) -> list[R]:
-    with transaction.atomic():
-        with changing():
-            report.on_turn()
-            results = list(map(write, batches))
-        transaction.set_rollback(report.dry_run)
+    with changing():
+        report.on_turn()
+        results = list(map(write, batches))
+        if report.dry_run:
+            transaction.set_rollback(True)
     return results

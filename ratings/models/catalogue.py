@@ -8,7 +8,7 @@ from django.core.validators import (
     RegexValidator,
     URLValidator,
 )
-from django.db import models
+from django.db import connection, models
 from django.db.models import Q
 
 from ratings.errors import InputError
@@ -133,6 +133,23 @@ class Item(models.Model):
 
     def refresh_search_key(self) -> None:
         self.search_key = fold(f"{self} {self.year or ''} {self.creator}")[:SEARCH_KEY_LENGTH]
+
+
+def find_unknown_items(external_ids: Collection[str], allow_hidden: bool) -> set[str]:
+    """Return the ids that name no item, or a hidden one unless that is allowed.
+
+    It runs under the write lock, where building a queryset would cost more than the query.
+    """
+    if not external_ids:
+        return set()
+    marks = ", ".join(["%s"] * len(external_ids))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT external_id, hidden FROM ratings_item WHERE external_id IN ({marks})",
+            [*external_ids],
+        )
+        known = {id_ for id_, is_hidden in cursor.fetchall() if allow_hidden or not is_hidden}
+    return set(external_ids) - known
 
 
 class Alias(models.Model):

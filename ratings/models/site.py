@@ -5,7 +5,7 @@ import secrets
 from typing import Any, Self
 
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import connection, models
 from django.db.models import F, Q
 
 from ratings.errors import InputError
@@ -23,7 +23,10 @@ class Singleton(models.Model):
 
     @classmethod
     def load(cls) -> Self:
-        return cls._default_manager.get_or_create(pk=1)[0]
+        """Return the row, creating it if need be. A queryset would cost several times as much."""
+        rows = cls._default_manager
+        found = list(rows.raw(f"SELECT * FROM {cls._meta.db_table} WHERE id = 1"))
+        return found[0] if found else rows.get_or_create(pk=1)[0]
 
 
 class Scale(Singleton):
@@ -130,8 +133,11 @@ class Revision(Singleton):
     def advance(cls, *fields: str) -> int:
         """Give these stamps a new value. Other writers wait on the row until this commits."""
         stamps = dict.fromkeys(fields, stamp := secrets.randbits(63))
-        if not cls.objects.update(**stamps):
-            cls.objects.update_or_create(pk=1, defaults=stamps)
+        assignments = ", ".join(f"{name} = %s" for name in stamps)
+        with connection.cursor() as cursor:
+            cursor.execute(f"UPDATE {cls._meta.db_table} SET {assignments}", [*stamps.values()])
+            if not cursor.rowcount:
+                cls.objects.update_or_create(pk=1, defaults=stamps)
         return stamp
 
 

@@ -114,6 +114,14 @@ _RETURNED = f"""
             AND (new.rater_key <> 0 OR stored."order" = new."order")
     )
 """
+_FIND = f"""
+    SELECT (SELECT external_id FROM ratings_rater WHERE id = stored.rater_id), stored."timestamp",
+        stored."order", stored.quantity, stored.price, stored.list
+    FROM {_KEYED} CROSS JOIN ratings_event AS stored
+    WHERE {_SAME_PAIR} AND stored.type = new.type
+        AND CASE WHEN new."order" = '' THEN {_SAME_TIME} ELSE stored."order" = new."order" END
+    ORDER BY stored."order" LIMIT 1
+"""
 
 
 class EventBatch(Batch):
@@ -128,7 +136,7 @@ class EventBatch(Batch):
         "list": "text",
     }
     SORTING = _ADD_UP
-    SORTED_COLUMNS = {**COLUMNS, "copies": "bigint"}
+    TALLY = "copies"
 
     def store(self) -> Counts:
         """An event that is already stored takes the new quantity and price, if they are given."""
@@ -164,6 +172,12 @@ def add_up_events(rows: Iterable[EventRow]) -> list[EventRow]:
     return [
         EventRow(*row) for row in sort_out(EventBatch, [*rows], f"SELECT {names} FROM {{rows}}")
     ]
+
+
+def find_event(row: EventRow) -> EventRow:
+    """Return the event that this row was stored as, or was found to repeat."""
+    ((user, *details),) = sort_out(EventBatch, [row], _FIND)
+    return EventRow(user or "", row.item, row.type, *details)
 
 
 def read_rows(events: QuerySet[Event]) -> Iterator[EventRow]:

@@ -61,6 +61,9 @@ _CONFLICTS = f"""
     FROM {_WITH_STORED}
     WHERE stored.value IS NOT NULL AND {_differ("incoming", "stored", "value")} ORDER BY arrival
 """
+_FIND = f"""
+    SELECT rater, item, stored.value, stored."timestamp" FROM {_WITH_STORED}
+"""
 
 
 class RatingBatch(Batch):
@@ -72,7 +75,7 @@ class RatingBatch(Batch):
         "timestamp": "float8",
     }
     SORTING = _RANK
-    SORTED_COLUMNS = {**COLUMNS, "place": "bigint"}
+    TALLY = "place"
 
     def store(self) -> Counts:
         ((total, created),) = self.fetch(_COUNT)
@@ -82,6 +85,11 @@ class RatingBatch(Batch):
         if changed < total:
             counts.note_conflicts([Conflict(*row) for row in self.fetch(_CONFLICTS)])
         return counts
+
+
+def find_rating(user: str, item: str) -> RatingRow:
+    """Return what is stored for a known user and item: no value and no time, if nothing is."""
+    return sort_out(RatingBatch, [(0, user, item, None, None)], _FIND)[0]
 
 
 def pick_winners(rows: Iterable[RatingRow]) -> list[RatingRow]:

@@ -40,7 +40,7 @@ def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
 
 def store_ratings(rows: Iterable[Row]) -> Counts:
     """Store validated ratings and events, all or none."""
-    with stage(rows) as batches, changing(shared=True):
+    with stage(rows) as batches, changing(shared=True, savepoint=False):
         return sum((batch.merge() for batch in batches), Counts())
 
 

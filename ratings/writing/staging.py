@@ -1,7 +1,6 @@
 """Incoming rows as SQL queries, so that whole batches are merged by a few statements."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, ClassVar
@@ -11,7 +10,7 @@ from django.db import connection
 from ratings.models import Event, Item, Rater, Rating
 from ratings.writing.bulk import insert_rows, list_placeholders, refresh_statistics
 from ratings.writing.counts import Counts
-from ratings.writing.transactions import changing, editing_items
+from ratings.writing.transactions import editing_items
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
 BATCH_ROWS = 5000
@@ -41,15 +40,17 @@ class Batch:
 
     COLUMNS: ClassVar[Mapping[str, str]]  # the name and SQL type of each column, as given
     SORTING: ClassVar[str]  # a query that sorts out the repeats among the rows of {source}
-    SORTED_COLUMNS: ClassVar[Mapping[str, str]]  # and those of its result
+    TALLY: ClassVar[str]  # the integer column that this adds, which is 1 for a row with no repeat
 
     query: str
     params: Sequence[Any] = ()
     is_large: bool = False
 
-    @changing(shared=True)
     def merge(self, create_items: bool = True, newcomers: Newcomers | None = None) -> Counts:
-        """Store the rows, creating unknown raters. Unknown items are created or passed over."""
+        """Store the rows, creating unknown raters. Unknown items are created or passed over.
+
+        Call this inside `changing()`.
+        """
         newcomers = newcomers or Newcomers()
         if create_items and (ids := [id_ for (id_,) in self.fetch(_UNKNOWN_ITEMS)]):
             items = [Item(external_id=id_) for id_ in ids]
@@ -70,23 +71,22 @@ class Batch:
 
     def fetch(self, statement: str) -> list[Any]:
         """Run a query in which {rows} stands for this batch, as the table `incoming`."""
-        with self._execute(statement) as cursor:
+        with connection.cursor() as cursor:
+            cursor.execute(self._fill_in(statement), self.params)
             return cursor.fetchall()
 
     def change(self, statement: str) -> int:
         """Likewise run a statement, and return how many rows it changed."""
-        with self._execute(statement) as cursor:
+        with connection.cursor() as cursor:
+            cursor.execute(self._fill_in(statement), self.params)
             return cursor.rowcount
 
     def _refresh_statistics(self) -> None:
         if self.is_large:
             refresh_statistics([model._meta.db_table for model in (Rater, Item, Rating, Event)])
 
-    @contextmanager
-    def _execute(self, statement: str) -> Iterator[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(statement.format(rows=f"({self.query}) AS incoming"), self.params)
-            yield cursor
+    def _fill_in(self, statement: str) -> str:
+        return statement.replace("{rows}", f"({self.query}) AS incoming")
 
 
 def sort_out(kind: type[Batch], rows: Sequence[Sequence[Any]], statement: str) -> list[Any]:
@@ -116,7 +116,7 @@ class Stage:
         if not self._has_tables:
             return [self._inline()] if self._rows else []
         self._spill()
-        names = ", ".join(f'"{name}"' for name in self.kind.SORTED_COLUMNS)
+        names = ", ".join(f'"{name}"' for name in [*self.kind.COLUMNS, self.kind.TALLY])
         with connection.cursor() as cursor:
             sorting = self.kind.SORTING.format(source=self._given)
             cursor.execute(f"INSERT INTO {self._sorted} ({names}) {sorting}")
@@ -132,6 +132,9 @@ class Stage:
                 cursor.execute(f"DROP TABLE IF EXISTS {self._sorted}")
 
     def _inline(self) -> Batch:
+        if len(self._rows) == 1:  # with no repeats to sort out
+            casts = ", ".join(f'CAST(%s AS {t}) AS "{n}"' for n, t in self.kind.COLUMNS.items())
+            return self.kind(f"SELECT {casts}, 1 AS {self.kind.TALLY}", self._rows[0])
         columns = enumerate(self.kind.COLUMNS.items(), start=1)
         casts = ", ".join(f'CAST(column{n} AS {type_}) AS "{name}"' for n, (name, type_) in columns)
         values = list_placeholders(len(self._rows), len(self.kind.COLUMNS))
@@ -145,7 +148,9 @@ class Stage:
             types, suffixes = connection.data_types, connection.data_types_suffix
             number = f"{types['BigAutoField']} PRIMARY KEY {suffixes['BigAutoField']}"
             _create_table(self._given, self.kind.COLUMNS)
-            _create_table(self._sorted, {"number": number, **self.kind.SORTED_COLUMNS})
+            _create_table(
+                self._sorted, {"number": number, **self.kind.COLUMNS, self.kind.TALLY: "bigint"}
+            )
         insert_rows(self._given, list(self.kind.COLUMNS), self._rows)
         self._rows = []
 

@@ -61,17 +61,19 @@ class _WriteRecorder:
 
 
 @contextmanager
-def changing(*, shared: bool = False) -> Iterator[None]:
+def changing(*, shared: bool = False, savepoint: bool = True) -> Iterator[None]:
     """Run the block in a transaction that holds the site's write lock.
 
     A block that only adds or removes opinions may share the lock with others of its kind, since
     none takes away an item, rater or scale that another has checked. Readers never wait.
     A nested block runs under the outer one's lock, so that must be shared only if all may be.
+    If it has no savepoint, its failure undoes the outer one too.
     """
-    with transaction.atomic():
-        if _find_recorder():
+    if _find_recorder():
+        with transaction.atomic(savepoint=savepoint):
             yield
-            return
+        return
+    with transaction.atomic():
         if connection.vendor == "postgresql":  # SQLite has one writer at a time in any case
             lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
             with connection.cursor() as cursor:
@@ -79,7 +81,8 @@ def changing(*, shared: bool = False) -> Iterator[None]:
         recorder = _WriteRecorder()
         with connection.execute_wrapper(recorder):
             yield
-        _advance_revision(recorder.stamps, recorder.edited)
+        if not transaction.get_rollback():
+            _advance_revision(recorder.stamps, recorder.edited)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import IO, Any
 
 from django.db.models import QuerySet
@@ -17,7 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
-from ratings.models import Item, Rater
+from ratings.models import Item, Rater, Scale
 from ratings.models.catalogue import ItemQuerySet
 from ratings.writing.counts import Counts
 from ratings.writing.transactions import changing
@@ -126,13 +126,13 @@ class ApiView(GenericAPIView):
         return isinstance(self.request.data, list)
 
     def read_batch(
-        self, kind: SerializerClass, check: RowsCheck = lambda rows: {}, **context: Any
+        self, kind: SerializerClass, check: RowsCheck = lambda rows: {}, scale: Scale | None = None
     ) -> list[dict[str, Any]]:
         """Validate a body of one object or a list, and report every row's faults at once."""
         given: Any = self.request.data if self.is_batch else [self.request.data]
         if len(given) > MAX_BATCH:
             raise ValidationError({"body": f"A list may have up to {MAX_BATCH} rows."})
-        reader, rows = kind(context=context), {}
+        reader, rows = build_once(kind, scale and (scale.minimum, scale.maximum)), {}
         faults: dict[Any, Any] = {}
         for position, row in enumerate(given):
             try:
@@ -161,6 +161,18 @@ class ApiView(GenericAPIView):
         return self.get_paginated_response(kind(page, many=True).data)
 
 
+@lru_cache(maxsize=100)
+def build_once(
+    kind: SerializerClass, scale_ends: tuple[float, float] | None = None
+) -> serializers.Serializer:
+    """Return a serializer that requests share, since building one costs more than using it.
+
+    Call only `run_validation` and `to_representation`, which keep no state.
+    """
+    scale = scale_ends and Scale(minimum=scale_ends[0], maximum=scale_ends[1])
+    return kind(context={"scale": scale})
+
+
 def endpoint(
     name: str,
     responses: Mapping[int, Any],
@@ -168,7 +180,7 @@ def endpoint(
     body: Any = None,
 ) -> Callable[[Handler], Handler]:
     """Describe a handler in the schema, and pass it its validated query parameters."""
-    reader = query()  # it keeps no state, and building one costs more than using it
+    reader = build_once(query)
 
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)

@@ -8,11 +8,11 @@ from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
 
 from ratings.errors import InputError
-from ratings.models import Event, EventType
-from ratings.writing.events import MAX_AMOUNT, EventRow, check_event, erase_events
+from ratings.models import Event, EventType, Item, Rater
+from ratings.writing.events import MAX_AMOUNT, EventRow, check_event, erase_events, find_event
 from ratings.writing.opinions import read_clock, store_ratings
 from recsite.api import public
-from recsite.api.base import PageQuery, endpoint, one_or_many, stored
+from recsite.api.base import PageQuery, build_once, endpoint, one_or_many, stored
 from recsite.api.fields import IdField, NumberField, QueryIdField, StrictSerializer, TimeField
 from recsite.api.opinions import OpinionView, UnknownItemsQuery
 
@@ -102,7 +102,7 @@ class Events(OpinionView):
             public.check_events(given.values())
         now = read_clock()
         rows = [_to_row(row, now) for row in given.values()]
-        return self.report(store_ratings(rows), lambda: self._show(rows[0]), skipped=skipped)
+        return self.report(store_ratings(rows), lambda: _show(rows[0]), skipped=skipped)
 
     @endpoint("delete_events", {204: None}, EventFilter)
     def delete(self, query: dict[str, Any]) -> Response:
@@ -114,14 +114,12 @@ class Events(OpinionView):
         erase_events(events)
         return Response(status=204)
 
-    def _show(self, row: EventRow) -> Any:
-        events = self.select({"user": row.user or None, "item": row.item, "type": row.type})
-        same = (
-            events.filter(order=row.order) if row.order else events.filter(timestamp=row.timestamp)
-        )
-        if not row.user and row.type != EventType.RETURN:
-            same = same.filter(rater=None)
-        return EventSerializer(same.earliest("order")).data
+
+def _show(row: EventRow) -> Any:
+    details = find_event(row)._asdict()
+    user, item = details.pop("user"), Item(external_id=details.pop("item"))
+    event = Event(rater=Rater(external_id=user) if user else None, item=item, **details)
+    return build_once(EventSerializer).to_representation(event)
 
 
 def _to_row(given: dict[str, Any], now: float) -> EventRow:

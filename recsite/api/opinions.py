@@ -9,9 +9,11 @@ from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.response import Response
 
 from ratings.models import Dismissal, Event, FormerId, Item, Rater, Rating, Scale
+from ratings.models.catalogue import find_unknown_items
 from ratings.writing import opinions
 from ratings.writing.bulk import create_missing
-from recsite.api.base import ApiView, PageQuery, endpoint, one_or_many, stored
+from ratings.writing.merging import find_rating
+from recsite.api.base import ApiView, PageQuery, build_once, endpoint, one_or_many, stored
 from recsite.api.fields import IdField, QueryIdField, RatingField, StrictSerializer, TimeField
 
 
@@ -72,7 +74,9 @@ class OpinionView(ApiView):
             raise NotFound("There is none for this user and item.")
         return rows
 
-    def read_rows(self, kind: Any, unknown_items: str) -> tuple[dict[int, dict[str, Any]], int]:
+    def read_rows(
+        self, kind: Any, unknown_items: str, scale: Scale | None = None
+    ) -> tuple[dict[int, dict[str, Any]], int]:
         """Return the rows to store by position, each with its user, and how many were skipped."""
         if unknown_items == "create" and not self.is_trusted:
             raise PermissionDenied("Creating items needs a secret API key.")
@@ -80,7 +84,7 @@ class OpinionView(ApiView):
 
         def check(rows: dict[int, dict[str, Any]]) -> dict[int, dict[str, str]]:
             named = {row["item"] for row in rows.values()}
-            missing = named - set(self.known_items.keys_of(named))
+            missing = find_unknown_items(named, allow_hidden=self.is_trusted)
             merged = (
                 FormerId.objects.filter(name__in=missing, item__in=self.known_items).of_items()
                 if missing
@@ -97,7 +101,7 @@ class OpinionView(ApiView):
                     faults[position]["item"] = f"There is no item {row['item']!r}."
             return faults
 
-        rows = self.read_batch(kind, check, scale=Scale.load())
+        rows = self.read_batch(kind, check, scale)
         kept = {position: row for position, row in enumerate(rows) if row["item"] not in unknown}
         return kept, len(rows) - len(kept)
 
@@ -117,7 +121,7 @@ class Ratings(OpinionView):
 
         An older timestamp never overwrites a newer rating, and a purchase never erases one.
         """
-        rows, skipped = self.read_rows(RatingInput, query["unknown_items"])
+        rows, skipped = self.read_rows(RatingInput, query["unknown_items"], Scale.load())
         now = opinions.read_clock()
         counts = opinions.store_ratings(
             (row["user"], row["item"], row.get("rating"), row.get("timestamp", now))
@@ -129,22 +133,25 @@ class Ratings(OpinionView):
             for row in sorted(counts.conflicts)
         ]
         more = {"skipped": skipped} | ({"not_applied": not_applied} if not_applied else {})
-        response = self.report(counts, lambda: self._show(rows[0]), **more)
+        response = self.report(counts, lambda: _show(rows[0]), **more)
         if not_applied and not self.is_batch:
             response["Recsite-Not-Applied"] = str(not_applied[0]["message"])
         return response
-
-    def _show(self, row: dict[str, Any]) -> Any:
-        if rating := self.select(row).first():
-            return RatingSerializer(rating).data
-        # The purchase was returned before it arrived.
-        return {"user": row["user"], "item": row["item"], "rating": None, "timestamp": None}
 
     @endpoint("delete_rating", {204: None}, PairQuery)
     def delete(self, query: dict[str, Any]) -> Response:
         """Erases the user's events for the item too."""
         opinions.erase_ratings(self.select_pair(query))
         return Response(status=204)
+
+
+def _show(row: dict[str, Any]) -> Any:
+    """A purchase that was returned before it arrived shows with no rating and no time."""
+    user, item, value, timestamp = find_rating(row["user"], row["item"])
+    rating = Rating(
+        rater=Rater(external_id=user), item=Item(external_id=item), value=value, timestamp=timestamp
+    )
+    return build_once(RatingSerializer).to_representation(rating)
 
 
 class Dismissals(OpinionView):
