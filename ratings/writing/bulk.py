@@ -21,8 +21,8 @@ _PLAIN_INDEXES = """
 """
 
 
-def list_placeholders(row_count: int, width: int) -> str:
-    return ", ".join([f"({', '.join(['%s'] * width)})"] * row_count)
+def list_placeholders(row_count: int, width: int, mark: str = "%s") -> str:
+    return ", ".join([f"({', '.join([mark] * width)})"] * row_count)
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> int:
@@ -30,19 +30,17 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
     quote = connection.ops.quote_name
     target, count = f"{quote(table)} ({', '.join(map(quote, columns))})", 0
     is_sqlite = connection.vendor == "sqlite"
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         if is_sqlite:  # indexes are written all over, and sorting can use a second core
             cursor.execute("PRAGMA cache_size = -65536")
             cursor.execute("PRAGMA threads = 2")
         for batch in batched(rows, SQLITE_VALUES // len(columns) if is_sqlite else 20_000):
-            if is_sqlite:
-                values = list_placeholders(len(batch), len(columns))
-                cursor.execute(f"INSERT INTO {target} VALUES {values}", [*chain(*batch)])
+            if is_sqlite:  # Django would take longer to convert the marks than SQLite to insert
+                values = list_placeholders(len(batch), len(columns), "?")
+                statement = f"INSERT INTO {target} VALUES {values}"
+                connection.connection.execute(statement, [*chain(*batch)])
             else:
-                with (
-                    connection.wrap_database_errors,
-                    cursor.copy(f"COPY {target} FROM STDIN") as copy,
-                ):
+                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                     for row in batch:
                         copy.write_row(row)
             count += len(batch)

@@ -43,7 +43,6 @@ _ADD_UP = """
             quantity, price
     ) AS line
     GROUP BY rater, item, type, "order", CASE WHEN "order" = '' THEN "timestamp" END
-    ORDER BY rater, item, "timestamp"
 """
 # A return that names only its order is by whoever bought the item in that order. The keys are
 # materialised, or a planner may join the log by the item alone, and read all its events.
@@ -51,25 +50,38 @@ _KEYED = """(WITH keyed AS MATERIALIZED (
     SELECT ratings_item.id AS item_id, coalesce(ratings_rater.id, CASE WHEN type = 'return' THEN (
         SELECT min(rater_id) FROM ratings_event AS sold WHERE sold.item_id = ratings_item.id
             AND sold.type = 'purchase' AND sold."order" = incoming."order"
-    ) END, 0) AS rater_key, type, "timestamp", "order", quantity, price, list
+    ) END, 0) AS rater_key, type, "timestamp", "order", quantity, price, list, copies
     FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
     LEFT JOIN ratings_rater ON ratings_rater.external_id = incoming.rater
 ) SELECT * FROM keyed) AS new"""
 _SAME_PAIR = "stored.item_id = new.item_id AND coalesce(stored.rater_id, 0) = new.rater_key"
 _SAME_TIME = f'coalesce(stored."timestamp", {UNDATED}) = coalesce(new."timestamp", {UNDATED})'
-_COUNT = """
-    SELECT count(*), coalesce(sum(copies), 0), count(*) FILTER (WHERE "order" <> ''),
-        count(*) FILTER (WHERE type = 'purchase')
-    FROM {rows} JOIN ratings_item ON ratings_item.external_id = incoming.item
-"""
 # A purchase that is known only by its time, as `export_ratings` gives it, is the same as one of
 # that time in an order, whichever arrives first.
+_IS_PLAINER = f"""
+    new.type = 'purchase' AND new."order" <> '' AND {_SAME_PAIR} AND {_SAME_TIME}
+    AND stored.type = 'purchase' AND stored."order" = '' AND stored.quantity IS NULL
+"""
+# A return that named only its order, and arrived before the purchase, was taken for a guest's.
+_IS_EARLY_RETURN = """
+    new.type = 'purchase' AND new."order" <> '' AND rater_key <> 0
+    AND guests.item_id = new.item_id AND coalesce(guests.rater_id, 0) = 0
+    AND guests.type = 'return' AND guests."order" = new."order"
+"""
+_IS_RETURN = f"""
+    {_SAME_PAIR} AND stored.type = 'return' AND (rater_key <> 0 OR stored."order" = new."order")
+"""
+_SURVEY = f"""
+    SELECT count(*), coalesce(sum(copies), 0),
+        count(*) FILTER (WHERE type = 'purchase'), count(*) FILTER (WHERE type = 'return'),
+        sum((SELECT count(*) FROM ratings_event AS stored WHERE {_IS_PLAINER})),
+        sum((SELECT count(*) FROM ratings_event AS guests WHERE {_IS_EARLY_RETURN})),
+        sum((SELECT count(*) FROM ratings_event AS stored WHERE {_IS_RETURN}))
+    FROM {_KEYED}
+"""
 _DROP_PLAINER = f"""
     DELETE FROM ratings_event WHERE id IN (
-        SELECT stored.id FROM {_KEYED} CROSS JOIN ratings_event AS stored
-        WHERE {_SAME_PAIR}
-            AND stored.type = 'purchase' AND stored."order" = '' AND stored.quantity IS NULL
-            AND new.type = 'purchase' AND new."order" <> '' AND {_SAME_TIME}
+        SELECT stored.id FROM {_KEYED} CROSS JOIN ratings_event AS stored WHERE {_IS_PLAINER}
     )
 """
 _INSERT = f"""
@@ -81,7 +93,8 @@ _INSERT = f"""
         SELECT 1 FROM ratings_event AS stored
         WHERE {_SAME_PAIR} AND stored.type = 'purchase' AND stored."order" > '' AND {_SAME_TIME}
     )
-    ORDER BY rater_key, item_id, "timestamp" -- every writer locks in one order, so none deadlocks
+    -- Every writer locks in one order, so none deadlocks.
+    ORDER BY rater_key, item_id, "timestamp", type, "order"
     ON CONFLICT DO NOTHING
 """
 _CORRECT = f"""
@@ -96,23 +109,17 @@ _CORRECT = f"""
             OR new.price <> coalesce(stored.price, -1e300)
             OR (stored.list = '' AND new.list <> ''))
 """
-# A return that named only its order, and arrived before the purchase, was taken for a guest's.
 _EARLY_RETURNS = f"""
     SELECT guests.id, rater_key FROM {_KEYED} CROSS JOIN ratings_event AS guests
-    WHERE new.type = 'purchase' AND rater_key <> 0 AND guests.item_id = new.item_id
-        AND coalesce(guests.rater_id, 0) = 0 AND guests.type = 'return'
-        AND guests."order" = new."order" AND NOT EXISTS (
-            SELECT 1 FROM ratings_event AS stored
-            WHERE {_SAME_PAIR} AND stored.type = 'return' AND stored."order" = new."order"
-        )
+    WHERE {_IS_EARLY_RETURN} AND NOT EXISTS (
+        SELECT 1 FROM ratings_event AS stored
+        WHERE {_SAME_PAIR} AND stored.type = 'return' AND stored."order" = new."order"
+    )
 """
 _BOUGHT = f"SELECT DISTINCT rater_key, item_id FROM {_KEYED} WHERE type = 'purchase'"
 _RETURNED = f"""
     SELECT DISTINCT rater_key, item_id FROM {_KEYED}
-    WHERE EXISTS (
-        SELECT 1 FROM ratings_event AS stored WHERE {_SAME_PAIR} AND stored.type = 'return'
-            AND (new.rater_key <> 0 OR stored."order" = new."order")
-    )
+    WHERE EXISTS (SELECT 1 FROM ratings_event AS stored WHERE {_IS_RETURN})
 """
 _FIND = f"""
     SELECT (SELECT external_id FROM ratings_rater WHERE id = stored.rater_id), stored."timestamp",
@@ -122,6 +129,18 @@ _FIND = f"""
         AND CASE WHEN new."order" = '' THEN {_SAME_TIME} ELSE stored."order" = new."order" END
     ORDER BY stored."order" LIMIT 1
 """
+
+
+class _Survey(NamedTuple):
+    """What a batch has, and what it meets in the log. This says which statements it needs."""
+
+    events: int
+    rows: int  # as they were given, with repeats
+    purchases: int
+    returns: int
+    plainer_purchases: int | None
+    early_returns: int | None
+    stored_returns: int | None
 
 
 class EventBatch(Batch):
@@ -137,20 +156,24 @@ class EventBatch(Batch):
     }
     SORTING = _ADD_UP
     TALLY = "copies"
+    KEY = 'rater, item, type, "order"'
+    ORDER = 'rater, item, "timestamp"'
 
     def store(self) -> Counts:
         """An event that is already stored takes the new quantity and price, if they are given."""
-        ((distinct, total, ordered, purchases),) = self.fetch(_COUNT)
-        replaced = self.change(_DROP_PLAINER) if ordered else 0
+        survey = _Survey(*self.fetch(_SURVEY)[0])
+        replaced = self.change(_DROP_PLAINER) if survey.plainer_purchases else 0
         inserted = self.change(_INSERT)
-        corrected = self.change(_CORRECT) if inserted < distinct else 0
-        if purchases:
+        corrected = self.change(_CORRECT) if inserted < survey.events else 0
+        if survey.purchases:
             self.change(show_as_ratings(_BOUGHT))
-            for key, rater_id in self.fetch(_EARLY_RETURNS) if ordered else ():
-                Event.objects.filter(pk=key).update(rater=rater_id)
-        settle(self.fetch(_RETURNED))
+        for key, rater_id in self.fetch(_EARLY_RETURNS) if survey.early_returns else ():
+            Event.objects.filter(pk=key).update(rater=rater_id)
+        if survey.returns or survey.early_returns or survey.stored_returns:
+            settle(self.fetch(_RETURNED))
         created = max(inserted - replaced, 0)
-        return Counts(created, inserted - created + corrected, int(total) - inserted - corrected)
+        unchanged = int(survey.rows) - inserted - corrected
+        return Counts(created, inserted - created + corrected, unchanged)
 
 
 def check_event(row: EventRow) -> EventRow:
@@ -169,9 +192,8 @@ def check_event(row: EventRow) -> EventRow:
 def add_up_events(rows: Iterable[EventRow]) -> list[EventRow]:
     """Without storing any, return the events that these rows would be stored as."""
     names = ", ".join(f'"{name}"' for name in EventBatch.COLUMNS)
-    return [
-        EventRow(*row) for row in sort_out(EventBatch, [*rows], f"SELECT {names} FROM {{rows}}")
-    ]
+    query = f'SELECT {names} FROM {{rows}} ORDER BY {EventBatch.ORDER}, type, "order"'
+    return [EventRow(*row) for row in sort_out(EventBatch, [*rows], query)]
 
 
 def find_event(row: EventRow) -> EventRow:

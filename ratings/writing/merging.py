@@ -76,6 +76,8 @@ class RatingBatch(Batch):
     }
     SORTING = _RANK
     TALLY = "place"
+    KEY = "rater, item"
+    ORDER = "rater, item, place"
 
     def store(self) -> Counts:
         ((total, created),) = self.fetch(_COUNT)

@@ -13,16 +13,28 @@ from ratings.writing.counts import Counts
 from ratings.writing.transactions import editing_items
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
-BATCH_ROWS = 5000
+BATCH_ROWS = 10_000
 
 _ADD_RATERS = """
-    INSERT INTO ratings_rater (external_id) SELECT DISTINCT rater FROM {rows}
+    INSERT INTO ratings_rater (external_id) SELECT rater
+    FROM (SELECT DISTINCT rater FROM {rows}) AS named
     WHERE rater <> '' AND NOT EXISTS (SELECT 1 FROM ratings_rater WHERE external_id = rater)
     ORDER BY rater ON CONFLICT DO NOTHING RETURNING external_id
 """
 _UNKNOWN_ITEMS = """
     SELECT DISTINCT item FROM {rows}
     WHERE NOT EXISTS (SELECT 1 FROM ratings_item WHERE external_id = item) ORDER BY item
+"""
+# Most rows have no repeat, and finding those that may is much quicker than sorting out all.
+_SORT = """
+    INSERT INTO {sorted} ({names})
+    WITH repeated AS MATERIALIZED (SELECT {key} FROM {given} GROUP BY {key} HAVING count(*) > 1)
+    SELECT * FROM (
+        SELECT * FROM ({sorting}) AS sorted_out
+        UNION ALL
+        SELECT given.*, 1 FROM {given} AS given LEFT JOIN repeated USING ({key})
+        WHERE repeated.item IS NULL
+    ) AS together ORDER BY {order}
 """
 
 
@@ -41,6 +53,8 @@ class Batch:
     COLUMNS: ClassVar[Mapping[str, str]]  # the name and SQL type of each column, as given
     SORTING: ClassVar[str]  # a query that sorts out the repeats among the rows of {source}
     TALLY: ClassVar[str]  # the integer column that this adds, which is 1 for a row with no repeat
+    KEY: ClassVar[str]  # columns, never null, in which a row and its repeats agree
+    ORDER: ClassVar[str]  # in which rows are divided into batches
 
     query: str
     params: Sequence[Any] = ()
@@ -117,9 +131,19 @@ class Stage:
             return [self._inline()] if self._rows else []
         self._spill()
         names = ", ".join(f'"{name}"' for name in [*self.kind.COLUMNS, self.kind.TALLY])
+        repeats = (
+            f"(SELECT given.* FROM {self._given} AS given JOIN repeated USING ({self.kind.KEY}))"
+        )
+        statement = _SORT.format(
+            given=self._given,
+            sorted=self._sorted,
+            names=names,
+            key=self.kind.KEY,
+            order=self.kind.ORDER,
+            sorting=self.kind.SORTING.format(source=repeats),
+        )
         with connection.cursor() as cursor:
-            sorting = self.kind.SORTING.format(source=self._given)
-            cursor.execute(f"INSERT INTO {self._sorted} ({names}) {sorting}")
+            cursor.execute(statement)
             starts = range(0, cursor.rowcount, BATCH_ROWS)
             cursor.execute(f"ANALYZE {self._sorted}")
         query = f"SELECT * FROM {self._sorted} WHERE number > %s AND number <= %s"
