@@ -193,7 +193,7 @@ def add_up_events(rows: Iterable[EventRow]) -> list[EventRow]:
     """Without storing any, return the events that these rows would be stored as."""
     names = ", ".join(f'"{name}"' for name in EventBatch.COLUMNS)
     query = f'SELECT {names} FROM {{rows}} ORDER BY {EventBatch.ORDER}, type, "order"'
-    return [EventRow(*row) for row in sort_out(EventBatch, [*rows], query)]
+    return [EventRow(*row) for row in sort_out(EventBatch, rows, query)]
 
 
 def find_event(row: EventRow) -> EventRow:

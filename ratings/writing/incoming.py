@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import batched
-from typing import Any
 
 from ratings.models import EventType
 from ratings.writing.events import EventBatch, EventRow
@@ -11,8 +9,6 @@ from ratings.writing.merging import RatingBatch, RatingRow
 from ratings.writing.staging import Batch, Stage
 
 Row = RatingRow | EventRow
-
-ROWS_AT_A_TIME = 20_000
 
 
 @contextmanager
@@ -23,17 +19,13 @@ def stage(rows: Iterable[Row]) -> Iterator[list[Batch]]:
     """
     ratings = Stage(RatingBatch, "ratings")
     events, returns = Stage(EventBatch, "events"), Stage(EventBatch, "returns")
-    for batch in batched(enumerate(rows), ROWS_AT_A_TIME):
-        valued: list[Any] = []
-        others = []
-        for arrival, row in batch:
-            if isinstance(row, EventRow) or row[2] is None:
-                others.append(to_event(row))
-            else:
-                valued.append((arrival, *row))
-        ratings.add(valued)
-        events.add([row for row in others if row.type != EventType.RETURN])
-        returns.add([row for row in others if row.type == EventType.RETURN])
+    for arrival, row in enumerate(rows):
+        if isinstance(row, EventRow):
+            (returns if row.type == EventType.RETURN else events).add(row)
+        elif row[2] is None:
+            events.add(to_event(row))
+        else:
+            ratings.add((arrival, *row))
     yield [*ratings.list_batches(), *events.list_batches(), *returns.list_batches()]
     for used in (ratings, events, returns):
         used.close()

@@ -96,6 +96,6 @@ def find_rating(user: str, item: str) -> RatingRow:
 
 def pick_winners(rows: Iterable[RatingRow]) -> list[RatingRow]:
     """Without storing any, return the rows that would win, in their order of arrival."""
-    numbered = [(arrival, *row) for arrival, row in enumerate(rows)]
+    numbered = ((arrival, *row) for arrival, row in enumerate(rows))
     winners = sort_out(RatingBatch, numbered, f"SELECT {_COLUMNS} FROM {{rows}} WHERE place = 1")
     return [row[1:] for row in sorted(winners)]

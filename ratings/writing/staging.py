@@ -1,6 +1,6 @@
 """Incoming rows as SQL queries, so that whole batches are merged by a few statements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, ClassVar
@@ -103,10 +103,11 @@ class Batch:
         return statement.replace("{rows}", f"({self.query}) AS incoming")
 
 
-def sort_out(kind: type[Batch], rows: Sequence[Sequence[Any]], statement: str) -> list[Any]:
+def sort_out(kind: type[Batch], rows: Iterable[Sequence[Any]], statement: str) -> list[Any]:
     """Without storing any rows, return what a query finds in the batches that they would make."""
     stage = Stage(kind, "trial")
-    stage.add(rows)
+    for row in rows:
+        stage.add(row)
     found = [row for batch in stage.list_batches() for row in batch.fetch(statement)]
     stage.close()
     return found
@@ -120,8 +121,8 @@ class Stage:
         self._rows: list[Sequence[Any]] = []
         self._has_tables = False
 
-    def add(self, rows: Sequence[Sequence[Any]]) -> None:
-        self._rows += rows
+    def add(self, row: Sequence[Any]) -> None:
+        self._rows.append(row)
         if len(self._rows) > INLINE_ROWS:
             self._spill()
 
