@@ -10,7 +10,7 @@ from dateutil import parser
 
 from ratings.errors import InputError
 from ratings.importing.cells import is_missing, is_number
-from ratings.writing.opinions import CLOCK_TOLERANCE, check_time, read_epoch
+from ratings.writing.opinions import CLOCK_TOLERANCE, check_time, read_clock, read_epoch
 
 DATE_ORDERS = ("dmy", "mdy")
 YEAR_1980, YEAR_1990 = 315_532_800, 631_152_000
@@ -32,12 +32,13 @@ class TimeReader:
         self.tolerance = tolerance  # seconds by which a date may lie ahead
         self.declared_order = date_order
         self.read_column = read_column
+        self._started = read_clock()
         self._read_once = lru_cache(maxsize=20_000)(self._read)  # an order's lines share a time
 
-    def __call__(self, text: str) -> float | None:
+    def read(self, text: str) -> float | None:
         is_plain = len(text) in (9, 10) and text.isascii() and text.isdigit()  # the commonest
         if is_plain and (number := float(text)) >= YEAR_1980:
-            return check_time(number)
+            return number if number <= self._started else check_time(number)
         return self._read_once(text)
 
     def _read(self, text: str) -> float | None:

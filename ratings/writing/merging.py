@@ -48,7 +48,7 @@ _COUNT = f"""
 _UPSERT = f"""
     INSERT INTO ratings_rating AS stored (rater_id, item_id, value, "timestamp")
     SELECT ratings_rater.id, ratings_item.id, value, "timestamp" FROM {_KEYED} WHERE place = 1
-    ORDER BY incoming.rater, incoming.item -- every writer locks in one order, so none deadlocks
+    ORDER BY {{order}} -- every writer locks in one order, so none deadlocks
     ON CONFLICT (rater_id, item_id) DO UPDATE
     SET value = excluded.value, "timestamp" = excluded."timestamp"
     WHERE ({", ".join(_precedence("excluded"))}) >= ({", ".join(_precedence("stored"))})

@@ -38,10 +38,13 @@ def check_time(timestamp: float, tolerance: float = CLOCK_TOLERANCE) -> float:
     return timestamp
 
 
-def store_ratings(rows: Iterable[Row]) -> Counts:
-    """Store validated ratings and events, all or none."""
+def store_ratings(rows: Iterable[Row], create_items: bool = True) -> Counts:
+    """Store validated ratings and events, all or none.
+
+    A caller that has found all their items under the same lock need not have any created.
+    """
     with stage(rows) as batches, changing(shared=True, savepoint=False):
-        return sum((batch.merge() for batch in batches), Counts())
+        return sum((batch.merge(create_items) for batch in batches), Counts())
 
 
 @changing(shared=True)

@@ -84,7 +84,10 @@ class Batch:
         raise NotImplementedError
 
     def fetch(self, statement: str) -> list[Any]:
-        """Run a query in which {rows} stands for this batch, as the table `incoming`."""
+        """Run a query in which {rows} stands for this batch, as the table `incoming`.
+
+        {order} stands for the columns that put its rows in their ORDER.
+        """
         with connection.cursor() as cursor:
             cursor.execute(self._fill_in(statement), self.params)
             return cursor.fetchall()
@@ -100,7 +103,8 @@ class Batch:
             refresh_statistics([model._meta.db_table for model in (Rater, Item, Rating, Event)])
 
     def _fill_in(self, statement: str) -> str:
-        return statement.replace("{rows}", f"({self.query}) AS incoming")
+        order = "number" if self.is_large else self.ORDER  # the same, but with no need to sort
+        return statement.format(rows=f"({self.query}) AS incoming", order=order)
 
 
 def sort_out(kind: type[Batch], rows: Iterable[Sequence[Any]], statement: str) -> list[Any]:

@@ -102,7 +102,8 @@ class Events(OpinionView):
             public.check_events(given.values())
         now = read_clock()
         rows = [_to_row(row, now) for row in given.values()]
-        return self.report(store_ratings(rows), lambda: _show(rows[0]), skipped=skipped)
+        counts = store_ratings(rows, create_items=query["unknown_items"] == "create")
+        return self.report(counts, lambda: _show(rows[0], bool(counts.created)), skipped=skipped)
 
     @endpoint("delete_events", {204: None}, EventFilter)
     def delete(self, query: dict[str, Any]) -> Response:
@@ -115,8 +116,9 @@ class Events(OpinionView):
         return Response(status=204)
 
 
-def _show(row: EventRow) -> Any:
-    details = find_event(row)._asdict()
+def _show(row: EventRow, is_new: bool) -> Any:
+    """A new event is stored as it was given, but a guest's return may have found its buyer."""
+    details = (row if is_new and row.user else find_event(row))._asdict()
     user, item = details.pop("user"), Item(external_id=details.pop("item"))
     event = Event(rater=Rater(external_id=user) if user else None, item=item, **details)
     return build_once(EventSerializer).to_representation(event)

@@ -121,19 +121,20 @@ class Ratings(OpinionView):
 
         An older timestamp never overwrites a newer rating, and a purchase never erases one.
         """
-        rows, skipped = self.read_rows(RatingInput, query["unknown_items"], Scale.load())
+        given, skipped = self.read_rows(RatingInput, query["unknown_items"], Scale.load())
         now = opinions.read_clock()
-        counts = opinions.store_ratings(
+        rows = (
             (row["user"], row["item"], row.get("rating"), row.get("timestamp", now))
-            for row in rows.values()
+            for row in given.values()
         )
-        positions = list(rows)
+        counts = opinions.store_ratings(rows, create_items=query["unknown_items"] == "create")
+        positions = list(given)
         not_applied = [
             {"position": positions[row.position], "message": f"{row}, because {row.reason}."}
             for row in sorted(counts.conflicts)
         ]
         more = {"skipped": skipped} | ({"not_applied": not_applied} if not_applied else {})
-        response = self.report(counts, lambda: _show(rows[0]), **more)
+        response = self.report(counts, lambda: _show(given[0]), **more)
         if not_applied and not self.is_batch:
             response["Recsite-Not-Applied"] = str(not_applied[0]["message"])
         return response

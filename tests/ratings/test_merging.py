@@ -100,8 +100,8 @@ def test_signing_up_as_42_does_not_yield_user_42(django_user_model):
 def test_a_batch_that_fails_stores_nothing(monkeypatch):
     merge, merged = staging.Batch.merge, []
 
-    def fail_second(batch):
-        merged.append(merge(batch))
+    def fail_second(*args):
+        merged.append(merge(*args))
         return 1 / 0 if len(stored()) == 5 else merged[-1]
 
     monkeypatch.setattr(staging.Batch, "merge", fail_second)

@@ -82,7 +82,7 @@ def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
     readers = {meaning: plan.make_reader(meaning) for meaning in _TEXTS}
     aliases = [plan.make_use_reader(use) for use in plan.find("alias")]
     dates = [use.position for use in plan.find("timestamp")]
-    read_time = TimeReader(
+    times = TimeReader(
         None, lambda: (row[n] for _, row in plan.table for n in dates), EASTMOST_ZONE
     )
     scale = Scale.parse(plan.layout.scale)
@@ -104,7 +104,7 @@ def make_entry_parser(plan: Plan) -> Callable[[Cells], Entry | None]:
             check_value("aliases", list(dict.fromkeys(filter(None, (r(row) for r in aliases))))),
             _read_medium(cells["form"]) or plan.layout.medium,
             None if value is None else scale.validate(value),
-            read_time(cells["timestamp"]),
+            times.read(cells["timestamp"]),
             cells["original_title"][: find_limit("title")],
             is_saved,
         )

@@ -81,7 +81,7 @@ class RatingFile:
         item = self._note_titles(item) if plan.find("title") else item
         check_user = _check_customer if plan.find("order") else check_id
         read_value = lru_cache(maxsize=1000)(values.read)
-        read_time = TimeReader(plan.source.date_order, lambda: (time(row) for _, row in plan.table))
+        times = TimeReader(plan.source.date_order, lambda: (time(row) for _, row in plan.table))
         has_ratings, has_times = bool(plan.find("rating")), bool(plan.find("timestamp"))
         is_delimited, first_scale = bool(plan.table.sheet.separator), self._first_scale
         not_ids = set() if plan.layout.exact else _NOT_IDS
@@ -100,7 +100,7 @@ class RatingFile:
                 check_user(user(cells), "user"),
                 check_id(item_id, "item"),
                 read_value(value),
-                read_time(time(cells)) if has_times else None,
+                times.read(time(cells)) if has_times else None,
             )
 
         return parse
