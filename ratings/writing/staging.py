@@ -25,16 +25,13 @@ _UNKNOWN_ITEMS = """
     SELECT DISTINCT item FROM {rows}
     WHERE NOT EXISTS (SELECT 1 FROM ratings_item WHERE external_id = item) ORDER BY item
 """
-# Most rows have no repeat, and finding those that may is much quicker than sorting out all.
-_SORT = """
-    INSERT INTO {sorted} ({names})
-    WITH repeated AS MATERIALIZED (SELECT {key} FROM {given} GROUP BY {key} HAVING count(*) > 1)
-    SELECT * FROM (
-        SELECT * FROM ({sorting}) AS sorted_out
-        UNION ALL
-        SELECT given.*, 1 FROM {given} AS given LEFT JOIN repeated USING ({key})
-        WHERE repeated.item IS NULL
-    ) AS together ORDER BY {order}
+# Most rows have no repeat, and SQLite finds those that may much faster than it sorts out all.
+_SORT_REPEATS = """
+    WITH repeated AS MATERIALIZED (SELECT {key} FROM {given} GROUP BY {key} HAVING count(*) > 1),
+        repeats AS (SELECT {given}.* FROM {given} JOIN repeated USING ({key}))
+    SELECT * FROM ({sorting})
+    UNION ALL
+    SELECT {given}.*, 1 FROM {given} LEFT JOIN repeated USING ({key}) WHERE repeated.item IS NULL
 """
 
 
@@ -136,19 +133,9 @@ class Stage:
             return [self._inline()] if self._rows else []
         self._spill()
         names = ", ".join(f'"{name}"' for name in [*self.kind.COLUMNS, self.kind.TALLY])
-        repeats = (
-            f"(SELECT given.* FROM {self._given} AS given JOIN repeated USING ({self.kind.KEY}))"
-        )
-        statement = _SORT.format(
-            given=self._given,
-            sorted=self._sorted,
-            names=names,
-            key=self.kind.KEY,
-            order=self.kind.ORDER,
-            sorting=self.kind.SORTING.format(source=repeats),
-        )
+        ordered = f"SELECT * FROM ({self._sort_given()}) AS tallied ORDER BY {self.kind.ORDER}"
         with connection.cursor() as cursor:
-            cursor.execute(statement)
+            cursor.execute(f"INSERT INTO {self._sorted} ({names}) {ordered}")
             starts = range(0, cursor.rowcount, BATCH_ROWS)
             cursor.execute(f"ANALYZE {self._sorted}")
         query = f"SELECT * FROM {self._sorted} WHERE number > %s AND number <= %s"
@@ -170,6 +157,12 @@ class Stage:
         source = f"(SELECT {casts} FROM (VALUES {values}) AS given)"
         return self.kind(self.kind.SORTING.format(source=source), [*chain(*self._rows)])
 
+    def _sort_given(self) -> str:
+        if connection.vendor != "sqlite":
+            return self.kind.SORTING.format(source=self._given)
+        sorting = self.kind.SORTING.format(source="repeats")
+        return _SORT_REPEATS.format(given=self._given, key=self.kind.KEY, sorting=sorting)
+
     def _spill(self) -> None:
         if not self._has_tables:
             self._has_tables = True
@@ -177,9 +170,8 @@ class Stage:
             types, suffixes = connection.data_types, connection.data_types_suffix
             number = f"{types['BigAutoField']} PRIMARY KEY {suffixes['BigAutoField']}"
             _create_table(self._given, self.kind.COLUMNS)
-            _create_table(
-                self._sorted, {"number": number, **self.kind.COLUMNS, self.kind.TALLY: "bigint"}
-            )
+            tallied = {**self.kind.COLUMNS, self.kind.TALLY: "bigint"}
+            _create_table(self._sorted, {"number": number, **tallied})
         insert_rows(self._given, list(self.kind.COLUMNS), self._rows)
         self._rows = []
 

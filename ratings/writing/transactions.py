@@ -77,7 +77,8 @@ def changing(*, shared: bool = False, savepoint: bool = True) -> Iterator[None]:
         if connection.vendor == "postgresql":  # SQLite has one writer at a time in any case
             lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
             with connection.cursor() as cursor:
-                cursor.execute(f"SELECT {lock}({LOCK_KEY})")
+                # Compiling a batch's statements would take ten times as long as running them.
+                cursor.execute(f"SELECT {lock}({LOCK_KEY}), set_config('jit', 'off', true)")
         recorder = _WriteRecorder()
         with connection.execute_wrapper(recorder):
             yield

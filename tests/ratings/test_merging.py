@@ -8,6 +8,7 @@ from ratings.models import Item, Rater, Rating, Revision
 from ratings.writing import staging
 from ratings.writing.counts import Counts
 from ratings.writing.opinions import store_ratings
+from ratings.writing.transactions import changing
 from recommender.serving.people import Person
 
 pytestmark = pytest.mark.django_db
@@ -140,3 +141,10 @@ def test_postgresql_does_not_go_on_taking_a_filled_table_for_empty(monkeypatch):
             cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'ratings_rating'")
             assert cursor.fetchone()[0] >= 1500
     assert len(stored()) == 3000
+
+
+def test_postgresql_does_not_compile_the_statements_of_a_write():
+    with changing(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SHOW jit")
+            assert cursor.fetchone() == ("off",)

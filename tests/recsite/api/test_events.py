@@ -138,3 +138,9 @@ class TestAMember:
         member("POST", "events/", {"item": "tea", "type": "return", "order": "1001"})
         assert Event.objects.get(type="return").rater == Rater.objects.of(owner)
         assert not Event.objects.filter(is_cancelled=True).exists()
+
+
+@pytest.mark.parametrize(("event", "budget"), [(VIEW, 9), (PURCHASE, 10)])
+def test_one_event_takes_few_statements(api, django_assert_max_num_queries, event, budget):
+    with django_assert_max_num_queries(budget):
+        assert api("POST", "events/", event).status_code == 201

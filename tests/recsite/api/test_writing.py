@@ -191,3 +191,10 @@ def test_one_rating_that_was_not_applied_says_why(api, item):
     assert "Recsite-Not-Applied" not in api("POST", "ratings/", row)
     answer = api("POST", "ratings/", row | {"rating": 1, "timestamp": "2020-01-01"})
     assert answer["Recsite-Not-Applied"] == "Kept 5 instead of 1, because there is a newer rating."
+
+
+def test_the_very_next_rating_is_checked_against_a_new_scale(api, item):
+    rating = {"user": "u", "item": "a", "rating": 9}
+    assert api("POST", "ratings/", rating).status_code == 400
+    Scale.parse("0:10").save()
+    assert api("POST", "ratings/", rating).status_code == 201
