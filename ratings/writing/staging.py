@@ -13,7 +13,7 @@ from ratings.writing.counts import Counts
 from ratings.writing.transactions import editing_items
 
 INLINE_ROWS = 1000  # up to here, a temporary table costs more than it saves
-BATCH_ROWS = 10_000
+BATCH_ROWS = 5000
 
 _ADD_RATERS = """
     INSERT INTO ratings_rater (external_id) SELECT rater
