@@ -1,15 +1,15 @@
 import io
-import threading
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 
-TURN_SECONDS = 0.25
+from recsite.operations.turns import Turns
 
-_turn = threading.Lock()
+readers, writers = Turns(), Turns()
 site = get_wsgi_application()
 call_command("check", tag=["recsite"], stdout=io.StringIO())  # raises if anything is wrong
 
@@ -19,13 +19,7 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     if not environ.get("CONTENT_LENGTH") and "json" in environ.get("CONTENT_TYPE", ""):
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}
-    if environ["REQUEST_METHOD"] != "GET":  # it may have to wait for the database, or its client
+    if connection.vendor != "sqlite":  # one request can compute while another awaits the server
         return site(environ, start_response)
-    # Threads that all compute spend a third of their time passing the GIL around, so requests take
-    # turns. One that has waited too long goes ahead.
-    has_turn = _turn.acquire(timeout=TURN_SECONDS)
-    try:
+    with (readers if environ["REQUEST_METHOD"] == "GET" else writers).take():
         return site(environ, start_response)
-    finally:
-        if has_turn:
-            _turn.release()

@@ -66,16 +66,16 @@ def find_reasons(
     effects = (by_content + by_audience) * (evidence.values < 0 if against else evidence.is_keen)
     effects *= (items[:, None] != evidence.items) & catalogue.visible[evidence.items]
     best = np.argsort(-effects, axis=1)[:, :MAX_REASONS]
-    amounts = np.take_along_axis(effects, best, axis=1)
-    is_alike = by_content > CONTENT_LEAD * by_audience
+    amounts = effects[np.arange(len(items))[:, None], best]
+    rows, places = np.nonzero((amounts > 0) & (amounts >= MIN_REASON * amounts[:, :1]))
+    cited = best[rows, places]
+    is_alike = by_content[rows, cited] > CONTENT_LEAD * by_audience[rows, cited]
+    sources, kinds = evidence.items[cited], evidence.kinds[cited]
+    columns = (rows, items[rows], sources, amounts[rows, places], kinds, is_alike)
     found: list[Contributions] = [[] for _ in items]
-    for row, place in np.argwhere(
-        (amounts > 0) & (amounts >= MIN_REASON * amounts[:, :1])
-    ).tolist():
-        n = best[row, place]
-        source, kind = int(evidence.items[n]), Kind(evidence.kinds[n])
-        link = _name_link(catalogue, source, items[row], is_alike[row, n])
-        found[row].append(Contribution(source, float(amounts[row, place]), kind, link))
+    for row, item, source, amount, kind, alike in zip(*(c.tolist() for c in columns), strict=True):
+        link = _name_link(catalogue, source, item, alike)
+        found[row].append(Contribution(source, amount, Kind(kind), link))
     return found
 
 
