@@ -19,6 +19,7 @@ PARTS = [
     "groups",
     "workers",
     "extremes",
+    "growth",
     "scale",
 ]
 

@@ -1,4 +1,4 @@
-"""A simulated shop's order lines, by command and API, beside ratings of the same size."""
+"""A simulated shop's order lines, posted and listed through the API."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data import load
-from benchmarks.sites import Visitor, open_site, run_command
-from benchmarks.timing import report, show
+from benchmarks.sites import Visitor, open_site
+from benchmarks.timing import report
 from tests.sites import Site
 
 REQUESTS = 300
@@ -18,9 +18,8 @@ def run(folder: Path) -> None:
     with open_site(load(folder, "simulated-1")) as site:
         write_orders(site)
         site.manage("import_items", site.folder / "items.csv")
-        for command in (["import_ratings", site.folder / "orders.csv"], ["train"], ["train"]):
-            seconds, memory = run_command(site, *command)
-            print(f"{command[0]}, a million order lines: {show(seconds)}, {memory} MB", flush=True)
+        site.manage("import_ratings", site.folder / "orders.csv")
+        site.manage("train")
         site.run("web")
         time_requests(Visitor(site))
 
