@@ -9,6 +9,9 @@ from django.db import connection
 
 from recsite.operations.turns import Turns
 
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+BASKET_PATH = "/api/v1/recommendations/"
+
 readers, writers = Turns(), Turns()
 site = get_wsgi_application()
 call_command("check", tag=["recsite"], stdout=io.StringIO())  # raises if anything is wrong
@@ -21,5 +24,6 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}
     if connection.vendor != "sqlite":  # one request can compute while another awaits the server
         return site(environ, start_response)
-    with (readers if environ["REQUEST_METHOD"] == "GET" else writers).take():
+    only_reads = environ["REQUEST_METHOD"] in SAFE_METHODS or environ["PATH_INFO"] == BASKET_PATH
+    with (readers if only_reads else writers).take():
         return site(environ, start_response)

@@ -28,7 +28,7 @@ class StepInline(admin.TabularInline):
 class TrainingRunAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "status", "engine", "started_at", "rating_count", "ndcg", "error"]
     list_filter = ["status", "engine"]
-    exclude = ["revision", "tuned_on", "sizes", "blend"]
+    exclude = ["revision", "tuned_on", "sizes", "attributes", "blend"]
     readonly_fields = ["weights"]
     inlines = [StepInline]
 

@@ -10,6 +10,13 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="trainingrun",
+            name="attributes",
+            field=models.CharField(
+                blank=True, help_text="A hash of items' text ones.", max_length=64
+            ),
+        ),
+        migrations.AddField(
+            model_name="trainingrun",
             name="compared_in",
             field=models.ForeignKey(
                 blank=True,

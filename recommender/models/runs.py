@@ -34,6 +34,9 @@ class TrainingRun(models.Model):
     tuned_on = models.JSONField(default=list, blank=True, help_text="How much data chose them.")
     sizes = models.JSONField(default=list, blank=True, help_text="How much data it read.")
     embeddings = models.TextField(blank=True, help_text="The sentence model, if any.")
+    attributes = models.CharField(
+        max_length=64, blank=True, help_text="A hash of items' text ones."
+    )
     # Each of these is the run itself, or an earlier one whose work still holds.
     validated_in = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"

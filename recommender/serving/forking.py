@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any
 
 from django.conf import settings
@@ -25,7 +25,13 @@ def map_in_processes[T, R](function: Callable[[T], R], inputs: Sequence[T]) -> I
     connection.close()  # each copy must open its own
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(cores, context, _start, (function,)) as pool:
-        yield from pool.map(_do, inputs, buffersize=2 * cores)
+        try:
+            yield from pool.map(_do, inputs, buffersize=2 * cores)
+        except BrokenExecutor:
+            raise ChildProcessError("A process was killed, perhaps for lack of memory.") from None
+        except KeyboardInterrupt:
+            pool.terminate_workers()  # which may be waiting for the database
+            raise
 
 
 def _start(function: Callable[[Any], Any]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import batched, chain
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ def recommend_to_many(
     details: bool,
     withheld: Mapping[int, Sequence[int]] | None = None,
 ) -> Iterator[Recommendations]:
-    """Return each rater's list, all from one model. Reasons and stars come only with `details`.
+    """Yield each rater's list, all from one model. Reasons and stars come only with `details`.
 
     `withheld` has the keys of items to keep off a rater's list, along with their variants.
     """
@@ -73,7 +73,8 @@ def recommend_to_many(
         return _answer(snapshot, Person.load_many(batch), query, None, theirs, details)
 
     batches = list(batched(rater_ids, PEOPLE_AT_A_TIME))
-    return chain.from_iterable(map_in_processes(answer_batch, batches))
+    for answers in map_in_processes(answer_batch, batches):
+        yield from answers
 
 
 def recommend_to_group(people: Sequence[Person], query: Query) -> Recommendations:

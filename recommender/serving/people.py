@@ -114,9 +114,6 @@ def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
             people[rater_id].dismissed.extend(map(itemgetter(2), own))
         else:
             people[rater_id].ratings.extend(map(itemgetter(2, 3, 4), own))
-    for rater_id, person in people.items():
-        if len(person.ratings) > MAX_RATINGS:
-            people[rater_id] = _read_long_history(rater_id, person)
     queries = [
         _EVENTS.format(
             kind=KINDS[type_], type=type_, which=which, limit=f"LIMIT {most}" * (len(params) == 1)
@@ -127,14 +124,19 @@ def _read_people(which: str, params: Sequence[object]) -> dict[int, Person]:
     for (rater_id, kind), newest in groupby(events, key=itemgetter(0, 1)):
         kept = islice(newest, MAX_EVENTS[Kind(kind).name.lower()])
         people[rater_id].events.extend((row[2], kind, *row[3:]) for row in kept)
+    for rater_id, person in people.items():
+        if len(person.ratings) > MAX_RATINGS:
+            people[rater_id] = _read_long_history(rater_id, person)
     return people
 
 
 def _read_long_history(rater_id: int, person: Person) -> Person:
+    """Ratings of the events' items are read too, since a dislike overrules a purchase."""
     ratings = Rating.objects.filter(rater=rater_id)
-    newest = list(ratings.newest_first().values_list("item", "value", "timestamp")[:MAX_RATINGS])
+    rows = ratings.newest_first().values_list("item", "value", "timestamp")
+    newest = {*rows[:MAX_RATINGS], *rows.filter(item__in={row[0] for row in person.events})}
     # One text is read several times as fast as so many rows.
     text = ratings.aggregate(keys=StringAgg(Cast("item", TextField()), Value(" ")))["keys"]
     item_ids = np.fromstring(text or "", int, sep=" ")
     older_ids = item_ids[~np.isin(item_ids, [row[0] for row in newest])]
-    return replace(person, ratings=newest, older_ids=older_ids)
+    return replace(person, ratings=list(newest), older_ids=older_ids)

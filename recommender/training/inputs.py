@@ -10,12 +10,12 @@ from django.db.models.functions import Coalesce
 from ratings.models import Category, Event, Item, Membership, Rating, Scale
 from recommender.engine.arrays import Array
 from recommender.engine.data.catalogue import ItemIndex
-from recommender.engine.data.history import Kind, date_by_order
+from recommender.engine.data.history import Kind, date_by_order, is_had
 from recommender.engine.data.log import EventLog
 from recommender.queries import KINDS, read_columns, to_levels
 from recommender.records import Ragged
 
-MAX_HISTORY = 5000  # a person's newest rows, since the work grows with the square of their number
+MAX_HISTORY = 5000  # rows, since the work for a person grows with the square of their number
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,17 @@ def read_log(index: ItemIndex) -> EventLog:
     )
     ratings[1], events[1] = index.locate(ratings[1]), index.locate(events[1])
     log = build_log(ratings, events, Scale.load(), len(index))
-    is_known = log.items >= 0  # an item may have been added since the index was read
-    return log.select(is_known & (log.count_later() < MAX_HISTORY))
+    return _keep_newest(log.select(log.items >= 0))  # an item may be newer than the index
+
+
+def _keep_newest(log: EventLog) -> EventLog:
+    """Keep each person's newest ratings and purchases, and apart from those their other events."""
+    if np.diff(log.starts).max(initial=0) <= MAX_HISTORY:
+        return log
+    kept, had = np.empty(len(log), bool), is_had(log.kinds)
+    for rows in (had, ~had):
+        kept[rows] = log.select(rows).count_later() < MAX_HISTORY
+    return log.select(kept)
 
 
 def build_log(

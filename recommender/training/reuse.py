@@ -4,14 +4,15 @@ All that is learned from ratings item by item, such as networks, tastes and star
 every run. The settings, the blend and the links between alike items change far more slowly.
 """
 
+import hashlib
 from collections.abc import Sequence
 from datetime import timedelta
 
 import numpy as np
-from django.conf import settings
 from django.utils import timezone
 
-from ratings.models import Revision
+from ratings.models import Item, Revision
+from recommender.content.terms import list_descriptive
 from recommender.engine.data.history import is_liked
 from recommender.engine.fitting import ModelFitter
 from recommender.models import TrainingRun
@@ -30,12 +31,22 @@ def measure_sizes(fitter: ModelFitter) -> list[int]:
     return [len(log), *(int(mask.sum()) for mask in masks), members, links]
 
 
+def hash_attributes() -> str:
+    """A text attribute's new value calls for no run, but the next one must take it in."""
+    digest = hashlib.sha256()
+    rows = Item.objects.exclude(attributes={}).order_by("pk").values_list("pk", "attributes")
+    for key, attributes in rows.iterator():
+        if texts := list(list_descriptive(attributes)):
+            digest.update(ascii((key, texts)).encode())
+    return digest.hexdigest()
+
+
 def may_reuse_content(run: TrainingRun) -> bool:
     earlier = run.compared_in
     return bool(
         earlier
         and earlier.revision.startswith(Revision.load().catalogue_prefix)
-        and earlier.embeddings == settings.RECSITE_EMBEDDINGS
+        and (earlier.embeddings, earlier.attributes) == (run.embeddings, run.attributes)
         and _still_holds(earlier, [earlier.rating_count], [run.rating_count])
     )
 

@@ -69,8 +69,8 @@ def export(step: Step) -> None:
 
 
 def compare_items(step: Step) -> None:
-    run = step.run
-    run.embeddings, content = settings.RECSITE_EMBEDDINGS, None
+    run, content = step.run, None
+    run.embeddings, run.attributes = settings.RECSITE_EMBEDDINGS, reuse.hash_attributes()
     if not (
         reuse.may_reuse_content(run) and storage.is_whole(run.compared_in_id or 0, storage.CONTENT)
     ):
@@ -81,7 +81,7 @@ def compare_items(step: Step) -> None:
         if content:
             storage.save(run.pk, storage.CONTENT, content)
             run.compared_in = run
-        run.save(update_fields=["embeddings", "compared_in"])
+        run.save(update_fields=["embeddings", "attributes", "compared_in"])
 
 
 def tune(step: Step) -> None:

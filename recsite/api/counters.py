@@ -4,8 +4,8 @@ import logging
 import sqlite3
 import threading
 import time
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache as memory
@@ -42,10 +42,17 @@ def count_request(who: str) -> int:
             logger.warning("Rate limits are counted per server, as Redis failed: %s", error)
             memory.set(REDIS_IS_DOWN, True, RETRY_SECONDS)
     with _lock:
-        counts = _open_counts()
-        ((requests,),) = counts.execute(_COUNT, [minute, who]).fetchall()
-        if requests == 1:
-            counts.execute("DELETE FROM counts WHERE minute < ?", [minute - 1])
+        if settings.SERVER_DIR:
+            with suppress(sqlite3.Error):  # the disk may be full
+                return _count_in(f"{settings.SERVER_DIR}/rates.sqlite3", minute, who)
+        return _count_in(":memory:", minute, who)
+
+
+def _count_in(path: str, minute: int, who: str) -> int:
+    counts = _open_counts(path)
+    ((requests,),) = counts.execute(_COUNT, [minute, who]).fetchall()
+    if requests == 1:
+        counts.execute("DELETE FROM counts WHERE minute < ?", [minute - 1])
     return requests
 
 
@@ -56,10 +63,8 @@ def _connect_to_redis() -> Redis:
 
 
 @cache
-def _open_counts() -> sqlite3.Connection:
+def _open_counts(path: str) -> sqlite3.Connection:
     """Not in the site's database, where a request that only reads would wait for writers."""
-    folder = settings.SERVER_DIR
-    path = Path(folder, "rates.sqlite3") if folder else ":memory:"
     counts = sqlite3.connect(path, timeout=60, autocommit=True, check_same_thread=False)
     counts.executescript(_CREATE)
     return counts

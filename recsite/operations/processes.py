@@ -14,7 +14,6 @@ from django.db import connection
 from honcho.manager import Manager
 
 from ratings.errors import InputError
-from recommender.engine.arrays import THREADS
 from recsite.celery import prepare_broker
 
 NAMES = ("web", "worker", "beat")
@@ -33,14 +32,14 @@ def find_free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
-def run_all(host: str, port: int) -> int:
+def run_all(host: str, port: int, web_processes: int) -> int:
     """Run every process until one stops, or until Ctrl-C. Return the exit status."""
     prepare_broker()
     manager = Manager()
     # honcho would signal each whole group, and Celery would report its pool's process as lost.
     manager._procmgr.terminate = _terminate
     commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
-    commands["web"] = _build_command("web", host, port, processes=THREADS)
+    commands["web"] = _build_command("web", host, port, web_processes)
     # A worker for each queue, so that an upload never waits for a training.
     commands["imports"] = [*commands["worker"], "--queues", "imports"]
     commands["worker"] += ["--queues", "celery"]

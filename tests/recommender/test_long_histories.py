@@ -3,7 +3,9 @@
 import pytest
 
 from ratings.models import Rater
+from ratings.writing.events import EventRow
 from ratings.writing.opinions import store_ratings
+from recommender.engine.data.history import Kind
 from recommender.engine.ranking.filters import Query
 from recommender.serving import people
 from recommender.serving.lists import recommend, recommend_to_many
@@ -51,3 +53,18 @@ def test_training_reads_a_persons_newest_rows(db, monkeypatch):
     store_ratings(("collector", item, 4, 1e9 + n) for n, item in enumerate(OLD + NEW))
     index = inputs.read_items()
     assert index.item_ids[inputs.read_log(index).items].tolist() == list(map(key, NEW))
+
+
+def test_views_do_not_push_purchases_out_of_training(db, monkeypatch):
+    monkeypatch.setattr(inputs, "MAX_HISTORY", 3)
+    store_ratings([EventRow("browser", "bought", "purchase", 1e9)])
+    store_ratings(EventRow("browser", "seen", "view", 1.1e9 + n) for n in range(5))
+    kinds = inputs.read_log(inputs.read_items()).kinds
+    assert kinds.tolist() == [Kind.PURCHASE, *[Kind.VIEW] * 3]
+
+
+def test_an_old_dislike_still_keeps_a_purchase_from_being_offered_again(collector):
+    store_ratings(EventRow("collector", f"western{n}", "purchase", 9e8) for n in (0, 1))
+    store_ratings([("collector", "western0", 1, 9.1e8)])
+    query = Query(include_seen=True, only_bought=True)
+    assert ids(recommend(Person.find("collector"), query).results) == ["western1"]

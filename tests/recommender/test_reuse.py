@@ -52,6 +52,14 @@ def test_an_edited_item_is_compared_anew(first):
     assert run.compared_in == run
 
 
+def test_a_text_attributes_new_value_is_compared_anew(first):
+    store_items([{"external_id": "y", "attributes": {"fabric": "cotton"}}])
+    train()
+    store_items([{"external_id": "y", "attributes": {"fabric": "silk"}}])
+    run = train()
+    assert run.compared_in == run
+
+
 def test_a_new_price_leaves_the_content_as_it_is(first):
     store_items([{"external_id": "y", "attributes": {"price": 3}}])
     assert train().compared_in == first

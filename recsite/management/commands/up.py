@@ -14,6 +14,7 @@ from django.db import connection
 
 from ratings.management.base import SiteCommand, has_pending_migrations
 from ratings.models import Item
+from recommender.engine.arrays import THREADS
 from recommender.models import Publication
 from recsite.demo.loading import load_demo
 from recsite.operations.processes import find_free_address, run_all
@@ -28,9 +29,14 @@ class Command(SiteCommand):
         parser.allow_abbrev = False  # the entry point looks for --demo before Django starts
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--processes", type=int, default=THREADS, metavar="N", help="of the web server"
+        )
         parser.add_argument("--demo", action="store_true", help="a separate site with sample data")
 
-    def handle(self, host: str, port: int, **options: Any) -> None:
+    def handle(self, host: str, port: int, processes: int, **options: Any) -> None:
+        if processes < 1:
+            raise CommandError("--processes must be at least 1.")
         ip_address = find_free_address(host, port)
         self._migrate()
         if settings.DEMO and not Item.objects.exists():
@@ -44,7 +50,7 @@ class Command(SiteCommand):
         self.stdout.write(f"Admin: {address}/admin/  {_prepare_admin()}\nCtrl-C stops it.\n\n")
         self.stdout.flush()
         connection.close()
-        if run_all(ip_address, port) not in STOPPED_ON_REQUEST:
+        if run_all(ip_address, port, processes) not in STOPPED_ON_REQUEST:
             raise CommandError("One of the site's processes failed; its output is above.")
 
     def _migrate(self) -> None:
