@@ -16,8 +16,8 @@ from recommender.engine.gaussian.statistics import PairStatistics, choose_contex
 from recommender.engine.settings import Settings
 
 MAX_CONTEXT = 1000  # items from outside its group that a network may hold
-MAX_PARENTS = 32
-MAX_CANDIDATES = 128
+MAX_PARENTS = 48
+MAX_CANDIDATES = 160
 MIN_GAIN = 1e-5
 OWN_RIDGE = 1.0  # besides the ridge that all nodes share, each gets this share of its own square
 POPULARITY_EXPONENT = -0.15  # an item's scores are multiplied by its number of ratings to this

@@ -16,8 +16,8 @@ from recommender.engine.data.mapping import MappingTable
 from recommender.engine.gaussian.network import GaussianNetwork, Links
 from recommender.engine.kernels import find_largest, kernel
 
-WIDTH = 128  # links kept for each evidence item
-CONTEXT_WIDTH = 48  # of those, from one network in which it is only context
+WIDTH = 200  # links kept for each evidence item
+CONTEXT_WIDTH = 64  # of those, from one network in which it is only context
 DRIFT = 0.75  # the weight of what people tend to rate next, rather than before
 
 

@@ -157,7 +157,7 @@ def test_drift_prefers_the_sequel_to_the_prequel():
 
 
 def test_drift_is_the_precision_times_the_sums_of_what_follows():
-    size = 120
+    size = 150
     matrix = random_matrix(0, items=size)
     network = GaussianLearner(matrix).learn(np.arange(size), Settings())
     parents, children, weights = network.list_edges()
