@@ -1,10 +1,14 @@
 """Requests a second under `up`, on MovieLens 1M, with clients that each wait for their answer."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import count, product
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +16,15 @@ from benchmarks.sites import OTHER_CHECKOUTS, Visitor, import_download, open_sit
 from benchmarks.timing import show
 from tests.sites import Site
 
-SECONDS = 8
+ROUNDS, SECONDS = 8, 2
+SEEDS = count()
 USERS = 6040
 Request = Callable[[Random], tuple[str, dict | None]]  # gives a path, and a body to post
+
+
+class Round(NamedTuple):
+    times: np.ndarray  # of each request
+    seconds: float  # until the last was answered
 
 
 def ask_for_list(random: Random) -> tuple[str, None]:
@@ -32,41 +42,66 @@ def post_view(random: Random) -> tuple[str, dict]:
 
 
 def run(folder: Path) -> None:
-    for checkout in [None, *OTHER_CHECKOUTS]:
-        print(f"{checkout or 'This checkout'}:", flush=True)
-        with open_site(checkout=checkout) as site:
-            import_download(site, folder / "ml-1m")
-            site.manage("train")
-            site.sql("UPDATE recommender_publication SET automatic = false")
-            site.up()
-            hold(site, ask_for_list, 8)  # until every process has started, and has the model
-            for clients in (1, 2, 8, 32):
-                describe(f"Lists, {clients} at a time", hold(site, ask_for_list, clients))
-            describe("Ratings, 8 at a time", hold(site, post_rating, 8))
-            if not checkout:
-                describe("Views, 8 at a time", hold(site, post_view, 8))
+    with ExitStack() as stack:
+        sites = {
+            str(checkout or "This checkout"): start(stack, folder, checkout)
+            for checkout in [None, *OTHER_CHECKOUTS]
+        }
+        compare(sites, {f"Lists, {n} at a time": (ask_for_list, n) for n in (1, 2, 8, 32)})
+        compare(sites, {"Ratings, 8 at a time": (post_rating, 8)})
+        compare(dict(list(sites.items())[:1]), {"Views, 8 at a time": (post_view, 8)})
+        for name, site in sites.items():
             train_by_workers(site)  # so that the worker has loaded its libraries
-            site.api("training-runs/", {})
-            describe("Lists, 2 at a time, during training", hold(site, ask_for_list, 2))
+            describe(name, "Lists, 2 at a time, during training", hold_during_training(site))
 
 
-def hold(site: Site, request: Request, clients: int) -> np.ndarray:
-    """Return the time that each request took."""
-    end = time.monotonic() + SECONDS
+def start(stack: ExitStack, folder: Path, checkout: Path | None) -> Site:
+    site = stack.enter_context(open_site(checkout=checkout))
+    import_download(site, folder / "ml-1m")
+    site.manage("train")
+    site.sql("UPDATE recommender_publication SET automatic = false")
+    site.up()
+    for _ in range(ROUNDS):  # until every process has started, and has the model
+        hold(site, ask_for_list, 8)
+    return site
+
+
+def compare(sites: dict[str, Site], loads: dict[str, tuple[Request, int]]) -> None:
+    """Sites and loads take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = defaultdict(list)
+    for _, (what, load), (name, site) in product(range(ROUNDS), loads.items(), sites.items()):
+        rounds[name, what].append(hold(site, *load))
+    for (name, what), times in rounds.items():
+        describe(name, what, times)
+
+
+def hold_during_training(site: Site) -> list[Round]:
+    rounds = []
+    for _ in range(ROUNDS // 2):
+        site.api("ratings/", post_rating(Random())[1])
+        number = site.api("training-runs/", {})["id"]
+        while site.api(f"training-runs/{number}/")["status"] != "done":
+            rounds.append(hold(site, ask_for_list, 2))
+    return rounds
+
+
+def hold(site: Site, request: Request, clients: int) -> Round:
+    started, first_seed = time.monotonic(), next(SEEDS) * 1000
 
     def keep_asking(client: int) -> list[float]:
-        program, random, times = Visitor(site), Random(f"{clients} {client}"), []
-        while time.monotonic() < end:
+        program, random, times = Visitor(site), Random(first_seed + client), []
+        while time.monotonic() < started + SECONDS:
             path, body = request(random)
             times.append(program.time(f"/api/v1/{path}", body))
         return times
 
     with ThreadPoolExecutor(clients) as pool:
-        return np.concatenate(list(pool.map(keep_asking, range(clients))))
+        times = np.concatenate(list(pool.map(keep_asking, range(clients))))
+    return Round(times, time.monotonic() - started)
 
 
-def describe(what: str, times: np.ndarray) -> None:
+def describe(name: str, what: str, rounds: list[Round]) -> None:
+    times = np.concatenate([one.times for one in rounds])
+    rate = len(times) / sum(one.seconds for one in rounds)
     median, slow = map(show, np.percentile(times, [50, 99]))
-    print(
-        f"{what:40} {len(times) / SECONDS:5.0f} a second; median {median}, 99% {slow}", flush=True
-    )
+    print(f"{name:15} {what:36} {rate:5.0f} a second; median {median}, 99% {slow}", flush=True)

@@ -9,21 +9,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from django.db import connection
-
 from placements.models import DAY, Kind, Placement
 from placements.recording import Served, recorder
 from recommender.engine.ranking.filters import Query
-from recommender.queries import fetch
+from recommender.queries import fetch, fetch_models
 from recommender.serving import lists
 from recommender.serving.people import Person
 from recommender.serving.rules import RuleError, read_rules
 
 ROTATION_DAYS = 14
 ROTATION_LISTS = 200  # a person's newest, which bounds the work
-_FIELDS = [
-    field.attname for field in Placement._meta.fields if field.get_internal_type() != "JSONField"
-]
 _SHOWN = f"""
     SELECT CAST(item_ids AS text) FROM placements_servedlist
     WHERE rater_id = (SELECT id FROM ratings_rater WHERE external_id = %s)
@@ -33,14 +28,8 @@ _SHOWN = f"""
 
 
 def find_placements(names: Sequence[str]) -> dict[str, Placement]:
-    """Look them up in raw SQL, since building a queryset would take a tenth of a request."""
     wanted = ", ".join(["%s"] * len(names))
-    rows = fetch(
-        f"SELECT {', '.join(_FIELDS)} FROM placements_placement WHERE name IN ({wanted})", names
-    )
-    return {
-        one.name: one for one in (Placement.from_db(connection.alias, _FIELDS, r) for r in rows)
-    }
+    return {one.name: one for one in fetch_models(Placement, f"name IN ({wanted})", names)}
 
 
 def rank_by_kind(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import DateTimeField, JSONField, Model, QuerySet
 
 from ratings.models import EventType, Scale
 from recommender.engine.arrays import Array
@@ -20,6 +20,17 @@ def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
+
+
+def fetch_models[M: Model](model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
+    """Like `fetch`, for the rows of one model. Times and JSON are deferred: they need decoding."""
+    names = [
+        field.attname
+        for field in model._meta.fields
+        if not isinstance(field, DateTimeField | JSONField)
+    ]
+    rows = fetch(f"SELECT {', '.join(names)} FROM {model._meta.db_table} WHERE {condition}", params)
+    return [model.from_db(connection.alias, names, row) for row in rows]
 
 
 def select_items(item_ids: Collection[int] | None) -> str:

@@ -7,10 +7,7 @@ from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
-from recsite.operations.turns import Turns
-
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-BASKET_PATH = "/api/v1/recommendations/"
+from recsite.operations.turns import Turns, only_reads
 
 readers, writers = Turns(), Turns()
 site = get_wsgi_application()
@@ -24,6 +21,6 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}
     if connection.vendor != "sqlite":  # one request can compute while another awaits the server
         return site(environ, start_response)
-    only_reads = environ["REQUEST_METHOD"] in SAFE_METHODS or environ["PATH_INFO"] == BASKET_PATH
-    with (readers if only_reads else writers).take():
+    queue = readers if only_reads(environ["REQUEST_METHOD"], environ["PATH_INFO"]) else writers
+    with queue.take():
         return site(environ, start_response)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from argparse import BooleanOptionalAction
+from argparse import ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +23,13 @@ from ratings.models import Scale
 
 NOT_MIGRATED = "The database is not set up for this version. Run `migrate` first."
 STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"))  # /dev/stdout may lead to a log's open file
+
+
+def parse_count(text: str) -> int:
+    """The type of an option that takes a positive whole number."""
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    return int(text)
 
 
 class SiteCommand(BaseCommand):

@@ -77,8 +77,8 @@ def _to_key(group: str) -> str:
 @lru_cache(maxsize=100_000)
 def list_creators(text: str) -> tuple[str, ...]:
     """Return a key for each name, the same for "J.R.R. Tolkien" and "Tolkien, J. R. R."."""
-    names = (" ".join(sorted(fold(name).split())) for name in _BETWEEN_NAMES.split(text))
-    return tuple(dict.fromkeys(filter(None, names)))
+    names = (" ".join(sorted(fold(name).split())) for name in split_creators(text))
+    return tuple(dict.fromkeys(names))
 
 
 def build_names(volumes: Sequence[Volume], creators: Sequence[Sequence[str]]) -> Names:

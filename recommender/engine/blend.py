@@ -55,6 +55,11 @@ class Weights:
     loyalty: float = 1.5
     variety: float = -0.7
 
+    @classmethod
+    def only(cls, **weights: float) -> Weights:
+        """Return these weights, and 0 for every other feature."""
+        return cls(**dict.fromkeys(FEATURES, 0.0) | weights)
+
     def for_newcomer(self) -> Weights:
         """For someone whose items have no links: habits, categories and the forecast."""
         return replace(
@@ -72,9 +77,7 @@ class Weights:
     def for_stranger(self) -> Weights:
         """For someone with no history: the forecast alone."""
         own = self.for_newcomer()
-        return Weights(
-            **dict.fromkeys(FEATURES, 0.0) | {"popularity": own.popularity, "trend": own.trend}
-        )
+        return Weights.only(popularity=own.popularity, trend=own.trend)
 
 
 FEATURES = [field.name for field in fields(Weights)]
@@ -138,9 +141,4 @@ SIMILARITY = Blend(
 
 # What is ordered with some items, and less so if it is a near copy. The networks and popularity
 # fill the places that orders leave.
-TOGETHER = Blend(
-    Weights(
-        **dict.fromkeys(FEATURES, 0.0)
-        | {"same_order": 1, "networks_all": 0.1, "content_all": -0.3, "popularity": 0.01}
-    )
-)
+TOGETHER = Blend(Weights.only(same_order=1, networks_all=0.1, content_all=-0.3, popularity=0.01))

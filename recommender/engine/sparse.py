@@ -61,6 +61,12 @@ class SparseRows:
             return []
         return self.columns[self.starts[row] : self.starts[row + 1]].tolist()
 
+    def overlap(self, rows: Array, others: Array) -> Array:
+        """Return whether each row has a column in common with the other in the same place."""
+        pairs = zip(rows.tolist(), others.tolist(), strict=True)
+        apart = [{*self.list_columns(a)}.isdisjoint(self.list_columns(b)) for a, b in pairs]
+        return ~np.array(apart, bool)
+
     def add_up(self, rows: Array, weights: Array, width: int) -> Array:
         """Return the weighted sum of some rows, as a dense vector."""
         places, columns, values = self.take(rows)
@@ -71,10 +77,12 @@ class SparseRows:
         if len(sums) <= FEW_SUMS:
             return np.array([self.add_up(rows, weights, width) for rows, weights in sums], "f4")
         rows, weights = (np.concatenate(column) for column in zip(*sums, strict=True))
-        starts = np.cumsum([0, *(len(own) for own, _ in sums)], dtype=np.int32)
         height = max(len(self.starts) - 1, rows.max(initial=0) + 1)
-        factors = SparseRows(starts, rows.astype(np.int32), weights.astype(np.float32))
-        return (factors.to_scipy(len(sums), height) @ self.to_scipy(height, width)).toarray()
+        chosen = self.to_scipy(height, width)[rows]
+        terms = chosen.data * weights.astype(np.float32).repeat(np.diff(chosen.indptr))
+        # Each sum's rows are read as one row, in which a column's entries add up.
+        starts = chosen.indptr[np.cumsum([0, *(len(own) for own, _ in sums)])]
+        return SparseRows(starts, chosen.indices, terms).to_scipy(len(sums), width).toarray()
 
     def multiply_each(self, vectors: Array, height: int) -> Array:
         """Return (vectors, height): this matrix times each of some dense vectors."""

@@ -173,8 +173,11 @@ def _answer(
     cited = [item for places in reasons for place in places for item, *_ in place]
     labels, answers = _read_labels(snapshot, listed + cited), []
     for history, ranking, places in zip(histories, rankings, reasons, strict=True):
-        items, scores, sources, _ = ranking
-        predictions = forecast(snapshot, history, items) if details else [None] * len(items)
+        items, scores, sources, profile = ranking
+        posterior = None if scored_as else profile.posterior
+        predictions = (
+            forecast(snapshot, history, items, posterior) if details else [None] * len(items)
+        )
         rows = zip(items.tolist(), scores.tolist(), sources, places, predictions, strict=True)
         results = [
             Recommendation(labels[item], score, source, _label_reasons(why, labels), prediction)

@@ -7,6 +7,7 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.history import History
+from recommender.engine.stars.model import Posterior
 from recommender.serving.people import Person
 from recommender.serving.snapshot import Snapshot, current_snapshot
 
@@ -26,9 +27,11 @@ def predict(person: Person, item_ids: Sequence[int]) -> Sequence[Prediction | No
     return forecast(snapshot, person.to_history(snapshot), np.where(items < 0, unknown, items))
 
 
-def forecast(snapshot: Snapshot, history: History, items: Array) -> Sequence[Prediction | None]:
+def forecast(
+    snapshot: Snapshot, history: History, items: Array, posterior: Posterior | None = None
+) -> Sequence[Prediction | None]:
     if snapshot.model.stars is None:
         return [None] * len(items)
-    columns = np.array(snapshot.model.stars.forecast(history, items), float)
+    columns = np.array(snapshot.model.stars.forecast(history, items, posterior), float)
     columns[:3] = snapshot.scale.minimum + snapshot.scale.span * columns[:3]
     return [Prediction(*row) for row in columns.T.round(4).tolist()]

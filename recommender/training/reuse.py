@@ -6,7 +6,9 @@ every run. The settings, the blend and the links between alike items change far 
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import fields
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 from django.utils import timezone
@@ -15,6 +17,7 @@ from ratings.models import Item, Revision
 from recommender.content.terms import list_descriptive
 from recommender.engine.data.history import is_liked
 from recommender.engine.fitting import ModelFitter
+from recommender.engine.selection.plan import Plan
 from recommender.models import TrainingRun
 
 MAX_AGE = timedelta(days=1)
@@ -51,24 +54,30 @@ def may_reuse_content(run: TrainingRun) -> bool:
     )
 
 
-def may_reuse_plan(run: TrainingRun, sizes: Sequence[int]) -> bool:
-    """A site that was too small to validate on is tried again in every run."""
+def find_plan(run: TrainingRun, sizes: Sequence[int]) -> dict[str, Any] | None:
+    """Return an earlier run's plan as fields for this one, if it still holds.
+
+    A site that was too small to validate on is tried again in every run.
+    """
     earlier = run.validated_in
-    return bool(
+    if not (
         earlier
         and earlier.validation_users
         and (earlier.engine, earlier.embeddings) == (run.engine, run.embeddings)
         and _still_holds(earlier, earlier.sizes, sizes)
-    )
+    ):
+        return None
+    names = [*(field.name for field in fields(Plan)), "tuned_on"]
+    return {name: getattr(earlier, name) for name in names}
 
 
-def may_reuse_settings(run: TrainingRun, sizes: Sequence[int]) -> bool:
-    """Whether they did well, and were tuned on about as many rows, values and dates."""
+def find_tuning(run: TrainingRun, sizes: Sequence[int]) -> TrainingRun | None:
+    """Return an earlier run whose settings did well, on about as many rows, values and dates."""
     earlier = run.validated_in
     if not earlier or not earlier.tuned_on or not earlier.trusted or earlier.engine != run.engine:
-        return False
+        return None
     change = np.abs(np.subtract(sizes, earlier.tuned_on))[:3].max()
-    return bool(change <= RETUNE_AFTER * earlier.tuned_on[0])
+    return earlier if change <= RETUNE_AFTER * earlier.tuned_on[0] else None
 
 
 def _still_holds(earlier: TrainingRun, before: Sequence[int], now: Sequence[int]) -> bool:

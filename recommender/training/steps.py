@@ -3,9 +3,10 @@
 import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from itertools import batched, count
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -25,7 +26,7 @@ from recommender.engine.data.catalogue import ItemIndex
 from recommender.engine.data.matrix import RatingMatrix
 from recommender.engine.fitting import ModelFitter
 from recommender.engine.grouping import Group
-from recommender.engine.selection.plan import Plan, make_plan
+from recommender.engine.selection.plan import make_plan
 from recommender.engine.settings import Settings
 from recommender.engine.stars.model import StarModel
 from recommender.models import Step, StoredNetwork, TrainingRun
@@ -85,26 +86,14 @@ def compare_items(step: Step) -> None:
 
 
 def tune(step: Step) -> None:
-    run, earlier = step.run, step.run.validated_in
+    run = step.run
     data, fitter = _load_export(run.pk, run.token)
-    run.sizes, is_tuned = reuse.measure_sizes(fitter), False
-    if earlier and reuse.may_reuse_plan(run, run.sizes):
-        plan = {field.name: getattr(earlier, field.name) for field in fields(Plan)}
-        plan["settings"] = earlier.settings | {"scale_steps": data.scale_steps}
-    else:
-        is_tuned = not reuse.may_reuse_settings(run, run.sizes)
-        start = Settings(**earlier.settings) if earlier and not is_tuned else Settings()
-        plan = asdict(make_plan(fitter, replace(start, scale_steps=data.scale_steps), is_tuned))
-        run.validated_in = run
-        gc.collect()  # the validation's arrays, which refer to one another
-    run.tuned_on = earlier.tuned_on if earlier and not is_tuned else run.sizes
+    sizes = reuse.measure_sizes(fitter)
+    if not (plan := reuse.find_plan(run, sizes)):
+        plan = _validate(run, fitter, sizes, data.scale_steps)
+    plan["settings"] |= {"scale_steps": data.scale_steps}
     with finishing(step):
-        TrainingRun.objects.filter(pk=run.pk).update(
-            **plan,
-            sizes=run.sizes,
-            tuned_on=run.tuned_on if plan["validation_users"] else [],
-            validated_in=run.validated_in,
-        )
+        TrainingRun.objects.filter(pk=run.pk).update(**plan, sizes=sizes)
 
 
 def learn_star_model(step: Step) -> None:
@@ -168,6 +157,18 @@ def _load_export(run_id: int, token: str) -> tuple[Export, ModelFitter]:
     fitter = ModelFitter(run.engine, data.log, data.categories.split(), content)
     fitter.groups = data.groups.split()
     return data, fitter
+
+
+def _validate(
+    run: TrainingRun, fitter: ModelFitter, sizes: list[int], scale_steps: int
+) -> dict[str, Any]:
+    """Return a new plan as fields of the run. Settings that still hold are not tuned again."""
+    tuned = reuse.find_tuning(run, sizes)
+    start = Settings(**tuned.settings) if tuned else Settings()
+    plan = make_plan(fitter, replace(start, scale_steps=scale_steps), retune=not tuned)
+    gc.collect()  # the validation's arrays, which refer to one another
+    tuned_on = tuned.tuned_on if tuned else sizes
+    return dict(asdict(plan), validated_in=run, tuned_on=tuned_on if plan.validation_users else [])
 
 
 def _describe(

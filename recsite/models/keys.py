@@ -5,7 +5,9 @@ import secrets
 import time
 
 from django.core.exceptions import ValidationError
-from django.db import connection, models
+from django.db import models
+
+from recommender.queries import fetch_models
 
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
 _SIGNATURE = re.compile(r"(?P<expires>[0-9]{1,12})\.(?P<digest>[0-9a-f]{64})")
@@ -61,15 +63,9 @@ class ApiKey(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> ApiKey | None:
-        """Return the key, unless it is revoked. A queryset would take a tenth of a request."""
-        names = [field.attname for field in cls._meta.fields if field.name != "created_at"]
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"SELECT {', '.join(names)} FROM recsite_apikey WHERE digest = %s AND NOT revoked",
-                [_digest(secret)],
-            )
-            row = cursor.fetchone()
-        return cls.from_db(connection.alias, names, row) if row else None
+        """Return the key, unless it is revoked."""
+        keys = fetch_models(cls, "digest = %s AND NOT revoked", [_digest(secret)])
+        return keys[0] if keys else None
 
     @property
     def is_public(self) -> bool:

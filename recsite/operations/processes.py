@@ -38,8 +38,8 @@ def run_all(host: str, port: int, web_processes: int) -> int:
     manager = Manager()
     # honcho would signal each whole group, and Celery would report its pool's process as lost.
     manager._procmgr.terminate = _terminate
-    commands = {name: _build_command(name, host, port, processes=1) for name in NAMES}
-    commands["web"] = _build_command("web", host, port, web_processes)
+    counts = dict.fromkeys(NAMES, 1) | {"web": web_processes}
+    commands = {name: _build_command(name, host, port, count) for name, count in counts.items()}
     # A worker for each queue, so that an upload never waits for a training.
     commands["imports"] = [*commands["worker"], "--queues", "imports"]
     commands["worker"] += ["--queues", "celery"]

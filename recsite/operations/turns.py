@@ -9,6 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.urls import is_valid_path
+from rest_framework.permissions import SAFE_METHODS
+
 TURN_SECONDS = 0.1
 
 
@@ -29,3 +32,11 @@ class Turns:
             yield
         finally:
             self._lock.release()
+
+
+def only_reads(method: str, path: str) -> bool:
+    """Whether a request changes nothing. An API view may say that even its POST does not."""
+    if method in SAFE_METHODS:
+        return True
+    view = (match := is_valid_path(path)) and getattr(match.func, "view_class", None)
+    return method in getattr(view, "reading_methods", ())

@@ -99,6 +99,21 @@ def test_the_processes_of_a_server_share_a_rate_limit(site):
     assert 0 < wait_for(count_answers) <= 20
 
 
+def test_a_command_says_when_one_of_its_processes_is_killed(site):
+    site.prepare(club.simulate(20))
+    script = """
+import os, signal
+from django.conf import settings
+from recommender.serving.forking import map_in_processes
+settings.COMMAND_CORES = 2
+try:
+    list(map_in_processes(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(5)))
+except ChildProcessError as error:
+    print(error)
+"""
+    assert "A process was killed" in site.manage("shell", "-c", script).stdout
+
+
 def test_several_processes_write_the_lists_that_one_would(site):
     site.prepare(club.simulate(700))
     site.manage("train")

@@ -9,7 +9,7 @@ from ratings.writing.erasure import erase_raters
 from ratings.writing.opinions import dismiss, store_ratings
 from recommender.engine.ranking.filters import Query
 from recommender.serving import lists
-from recommender.serving.lists import list_similar, recommend
+from recommender.serving.lists import list_popular, list_similar, recommend
 from recommender.serving.people import Person
 from recommender.serving.predictions import predict
 from recommender.serving.shelves import choose_starters
@@ -69,6 +69,13 @@ def test_an_item_added_since_training_is_recommended_by_its_category(new_western
 
 def test_an_item_added_since_training_is_similar_to_its_category(new_western):
     assert all("western" in i for i in ids(list_similar([key("new")], Person(), Query()).results))
+
+
+@pytest.mark.parametrize("make_list", [recommend, list_popular])
+def test_a_lists_stars_are_the_persons_own(trained, make_list):
+    fan = person(horror0=5, horror1=5, comedy0=1)
+    results = make_list(fan, Query()).results
+    assert [r.prediction for r in results] == predict(fan, [r.item.pk for r in results])
 
 
 def test_similar_items_come_from_the_networks(trained):

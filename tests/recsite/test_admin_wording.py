@@ -12,6 +12,7 @@ from ratings.models import Category, Rater, Upload
 from ratings.writing.catalogue import store_items
 from ratings.writing.opinions import store_ratings
 from recommender.admin import network_page
+from recommender.engine.data.mapping import OWN_NETWORKS
 from recommender.exploring import OpenNetwork
 from recommender.models import Publication, StoredNetwork
 from recommender.training.runs import start_run, train
@@ -55,6 +56,14 @@ def test_a_category_waits_for_training_after_a_first_rating(admin_client):
     assert "too few ratings" in admin_client.get(CATEGORIES).text
     store_ratings([("u", "horror0", 5, None)])
     assert "too few ratings" not in admin_client.get(CATEGORIES).text
+
+
+def test_a_tag_whose_items_larger_categories_hold_says_so(admin_client):
+    tags = [f"tag{n:03}" for n in range(OWN_NETWORKS + 1)]
+    store_items([{"external_id": f"horror{n}", "categories": tags} for n in range(3)])
+    store_ratings((f"u{user}", f"horror{n}", 5, None) for user in range(4) for n in range(3))
+    train()
+    assert "larger ones hold its items" in admin_client.get(CATEGORIES, {"q": tags[-1]}).text
 
 
 def test_a_category_that_is_newer_than_a_roll_back_says_so(trained, admin_client):

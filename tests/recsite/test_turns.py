@@ -41,3 +41,17 @@ def test_a_request_that_fails_gives_up_its_turn():
     with pytest.raises(KeyError), queue.take():
         raise KeyError
     assert not queue._lock.locked()
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "expected"),
+    [
+        ("GET", "/api/v1/ratings/", True),
+        ("POST", "/api/v1/recommendations/", True),
+        ("POST", "/api/v1/ratings/", False),
+        ("POST", "/admin/", False),
+        ("POST", "/nowhere/", False),
+    ],
+)
+def test_only_requests_that_may_write_queue_with_the_writers(method, path, expected):
+    assert turns.only_reads(method, path) is expected

@@ -6,7 +6,6 @@ import numpy as np
 
 from recommender.engine.arrays import Array
 from recommender.engine.data.evidence import Observations
-from recommender.engine.sparse import FEW_SUMS, SparseRows
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,6 @@ class GaussianScorer:
 
     def infer(self, people: Sequence[Observations]) -> Array:
         """Return (people, items) posterior means."""
-        if len(people) > FEW_SUMS:
-            starts = np.arange(len(self.weights) + 1, dtype=np.int32) * self.weights.shape[1]
-            links = SparseRows(starts, self.targets.ravel(), self.weights.ravel())
-            return links.add_up_each(
-                [(self.rows[items], x) for items, x in people], len(self.gains)
-            )
         scores = np.zeros((len(people), len(self.gains)), np.float32)
         for sums, (items, x) in zip(scores, people, strict=True):
             rows = self.rows.take(items)
@@ -42,26 +35,29 @@ class GaussianScorer:
 
     def project(self, people: Sequence[Observations]) -> Array:
         """Return (people, items): how well each item fits each person's tastes."""
-        own = [x @ self.look_up_tastes(items) for items, x in people]
-        return np.array(own) @ self._gained_tastes
+        own = np.array([x @ self._tastes.take(items, axis=0) for items, x in people])
+        return own @ self._tastes.T * self.gains
 
     def look_up_links(self, sources: Array, items: Array) -> Array:
         """Return (items, sources): the terms that `infer` sums, for evidence of 1."""
-        places = np.full(len(self.gains), -1, np.int32)
+        rows, shape = self.rows.take(sources), (len(items), len(sources))
+        targets = self.targets.take(rows, axis=0)
+        places = np.full(len(self.gains), -1)
         places[items] = np.arange(len(items))
-        rows = self.rows.take(sources)
-        found = places.take(self.targets.take(rows, axis=0))
-        source, link = np.divmod(np.flatnonzero(found >= 0), found.shape[1])
-        links = np.zeros((len(items), len(sources)), np.float32)
-        np.add.at(links, (found[source, link], source), self.weights[rows[source], link])
-        return links
+        found = np.flatnonzero((places >= 0).take(targets))
+        cells = places.take(targets.take(found)) * len(sources) + found // targets.shape[1]
+        weights = self.weights.take(rows, axis=0).take(found)
+        return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
 
-    def compare_tastes(self, sources: Array, items: Array) -> Array:
-        """Return (items, sources): the terms that `project` sums, for evidence of 1."""
-        return self.look_up_tastes(items) @ self.look_up_tastes(sources).T * self.gains[items, None]
+    def compare_tastes(self, sources: Array, items: Array) -> tuple[Array, Array]:
+        """Return two (items, sources) arrays.
 
-    def look_up_tastes(self, items: Array) -> Array:
-        return self.tastes.take(items, axis=0).astype(np.float32)
+        They are the terms that `project` sums, for evidence of 1, and the tastes' cosines.
+        """
+        tastes = [self._tastes.take(chosen, axis=0) for chosen in (items, sources)]
+        products = tastes[0] @ tastes[1].T
+        lengths = np.sqrt(np.outer(*(np.vecdot(own, own) for own in tastes)))
+        return products * self.gains[items, None], products / np.maximum(lengths, 1e-30)
 
     def measure_strongest(self, items: Array) -> Array:
         """Return the weight of each item's strongest link."""
@@ -72,6 +68,5 @@ class GaussianScorer:
         return self.weights.max(axis=1)
 
     @cached_property
-    def _gained_tastes(self) -> Array:
-        """(rank, items): each item's tastes times its gain, which is the same for every person."""
-        return np.multiply(self.tastes.T, self.gains, order="C")
+    def _tastes(self) -> Array:
+        return self.tastes.astype(np.float32, order="C")

@@ -17,6 +17,7 @@ from recommender.engine.data.history import History
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
 from recommender.engine.ranking.habits import describe_interest, describe_purchases
+from recommender.engine.stars.model import Posterior
 
 Features = dict[str, Array]
 
@@ -33,6 +34,7 @@ def compute_features(
     catalogue: Catalogue,
     histories: Sequence[History],
     evidence: Sequence[Evidence],
+    posteriors: Sequence[Posterior],
     with_repeats: bool,
 ) -> Features:
     features = {"popularity": model.log_popularity[None]}
@@ -62,7 +64,7 @@ def compute_features(
     if model.term_lifts is not None:
         features["term_lift"] = model.term_lifts[None]
     if model.stars:
-        features["like_probability"] = model.stars.compare_like_probabilities(histories)
+        features["like_probability"] = model.stars.compare_like_probabilities(posteriors)
     features |= describe_interest(histories, len(catalogue), model.newest_time)
     if with_repeats:
         features |= describe_purchases(histories, len(catalogue))

@@ -19,7 +19,6 @@ from recommender.engine.ranking.features import (
     compress,
 )
 from recommender.engine.ranking.scores import Profile
-from recommender.engine.sparse import SparseRows
 
 # What ties two items together. The first that applies is given.
 LINKS = ("series", "creator", "subject", "audience", "order")
@@ -71,10 +70,10 @@ def find_reasons(
     cited = best[rows, places]
     is_alike = by_content[rows, cited] > CONTENT_LEAD * by_audience[rows, cited]
     sources, kinds = evidence.items[cited], evidence.kinds[cited]
-    columns = (rows, items[rows], sources, amounts[rows, places], kinds, is_alike)
+    links = _name_links(catalogue, sources, items[rows], is_alike)
+    columns = (rows, sources, amounts[rows, places], kinds, links)
     found: list[Contributions] = [[] for _ in items]
-    for row, item, source, amount, kind, alike in zip(*(c.tolist() for c in columns), strict=True):
-        link = _name_link(catalogue, source, item, alike)
+    for row, source, amount, kind, link in zip(*(c.tolist() for c in columns), strict=True):
         found[row].append(Contribution(source, amount, Kind(kind), link))
     return found
 
@@ -91,15 +90,15 @@ def find_companions(model: Model, profile: Profile, item: int) -> Contributions:
     ]
 
 
-def _name_link(catalogue: Catalogue, one: int, other: int, is_alike: bool) -> str:
-    def share(facet: SparseRows) -> bool:
-        return bool(facet) and not {*facet.list_columns(one)}.isdisjoint(facet.list_columns(other))
-
-    if share(catalogue.groups) and catalogue.series.is_volume[[one, other]].any():
-        return "series"
-    if share(catalogue.creators):
-        return "creator"
-    return "subject" if is_alike else "audience"
+def _name_links(catalogue: Catalogue, sources: Array, items: Array, is_alike: Array) -> Array:
+    """Return one of LINKS for each source and the item in the same place."""
+    links = np.where(is_alike, "subject", "audience")
+    if catalogue.creators:
+        links[catalogue.creators.overlap(sources, items)] = "creator"
+    if len(catalogue.series.members):
+        has_volume = catalogue.series.is_volume[sources] | catalogue.series.is_volume[items]
+        links[has_volume & catalogue.groups.overlap(sources, items)] = "series"
+    return links
 
 
 def _share_out(terms: Array, rows: dict[str, int], profile: Profile, against: bool) -> Array:
@@ -140,17 +139,18 @@ def _credit_networks(
     is_known = profile.evidence.items < model.item_count
     sources, is_rare = profile.evidence.items * is_known, model.mapping.is_unplaced
     links = scorer.look_up_links(sources, items) * is_known
-    tastes = scorer.compare_tastes(sources, items) * is_known
+    tastes, cosines = (pairs * is_known for pairs in scorer.compare_tastes(sources, items))
     effects = _share_out(links, NETWORK_ROWS, profile, against)
     if not against:
         effects += _share_out(tastes, TASTE_ROWS, profile, against)
     # A rare item's tastes are a guess from its content, and show no audience.
     are_placed = np.outer(~is_rare[items], ~is_rare[sources])
-    return effects * are_placed * _find_ties(scorer, sources, items, links, tastes)
+    are_close = (cosines > MIN_LIKENESS) | _find_strong_links(scorer, sources, items, links)
+    return effects * (are_placed & are_close)
 
 
 def _credit_posteriors(scorer: DiscreteScorer, profile: Profile, items: Array) -> Array:
-    history, evidence, _ = profile
+    history, evidence = profile.history, profile.evidence
     rated = is_had(evidence.kinds) & (evidence.items < len(scorer.mapping.bits))
     changes = np.zeros((len(items), len(evidence.items)))
     known = history.select(_locate(evidence.items[rated], history.items))
@@ -158,16 +158,13 @@ def _credit_posteriors(scorer: DiscreteScorer, profile: Profile, items: Array) -
     return changes
 
 
-def _find_ties(
-    scorer: GaussianScorer, sources: Array, items: Array, links: Array, tastes: Array
-) -> Array:
-    """Return (items, sources): whether each pair is close enough to be named."""
-    # A link must matter to both ends: an item that is all the rage has one from nearly every other.
-    back = scorer.look_up_links(items, sources).T.clip(0)
-    strongest = np.outer(*map(scorer.measure_strongest, (items, sources)))
-    lengths = [np.sqrt(np.vecdot(own, own)) for own in map(scorer.look_up_tastes, (items, sources))]
-    is_alike = tastes > MIN_LIKENESS * np.outer(lengths[0] * scorer.gains[items], lengths[1])
-    return is_alike | (links * back > MIN_LINK**2 * strongest)
+def _find_strong_links(scorer: GaussianScorer, sources: Array, items: Array, links: Array) -> Array:
+    """Return (items, sources): whether each pair's link matters to both ends.
+
+    One end is not enough, since an item that is all the rage has a link from nearly every other.
+    """
+    back = np.maximum(scorer.look_up_links(items, sources).T, 0)
+    return links * back > MIN_LINK**2 * np.outer(*map(scorer.measure_strongest, (items, sources)))
 
 
 def _locate(items: Array, among: Array) -> Array:

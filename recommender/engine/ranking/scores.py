@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from recommender.engine.discrete.scorer import DiscreteScorer
 from recommender.engine.gaussian.scorer import GaussianScorer
 from recommender.engine.model import Model
 from recommender.engine.ranking.features import Features, compute_features, gather
+from recommender.engine.stars.model import Posterior
 
 
 class Profile(NamedTuple):
@@ -23,9 +25,16 @@ class Profile(NamedTuple):
     history: History
     evidence: Evidence
     weights: Weights
+    posterior: Posterior | None  # in the star model
 
     @classmethod
-    def build(cls, model: Model, history: History, with_repeats: bool = False) -> Self:
+    def build(
+        cls,
+        model: Model,
+        history: History,
+        posterior: Posterior | None = None,
+        with_repeats: bool = False,
+    ) -> Self:
         evidence = gather_evidence(history)
         is_buyer = with_repeats and Kind.PURCHASE in history.events.kinds
         weights = model.blend.with_repeats if is_buyer else model.blend.new
@@ -33,7 +42,7 @@ class Profile(NamedTuple):
             weights = weights.for_stranger()
         elif not _has_links(model, evidence.items[evidence.values > 0]):
             weights = weights.for_newcomer()
-        return cls(history, evidence, weights)
+        return cls(history, evidence, weights, posterior)
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,11 @@ class Scores:
     def compute(
         cls, model: Model, catalogue: Catalogue, histories: Sequence[History], with_repeats: bool
     ) -> Self:
-        profiles = [Profile.build(model, history, with_repeats) for history in histories]
+        posteriors = model.stars.infer_people(histories) if model.stars else []
+        people = zip_longest(histories, posteriors)
+        profiles = [Profile.build(model, *person, with_repeats) for person in people]
         evidence = [profile.evidence for profile in profiles]
-        features = compute_features(model, catalogue, histories, evidence, with_repeats)
+        features = compute_features(model, catalogue, histories, evidence, posteriors, with_repeats)
         table = np.array([list(vars(own.weights).values()) for own in profiles], np.float32)
         weights = dict(zip(FEATURES, table.T[..., None], strict=True))
         shape = len(histories), len(catalogue)

@@ -40,7 +40,7 @@ NEW_ITEM_FOLDS, NEW_ITEM_TRIALS = 3, 500  # the latter in each
 MIN_REPEATS = 50  # items bought again, for the weights of purchases to be fitted
 
 
-@dataclass(frozen=True)
+@dataclass
 class Validation:
     """Every trial has a liked item."""
 
@@ -49,7 +49,7 @@ class Validation:
     cut: CalendarCut | None = None  # if there is none, rows were held out at random
     later_trials: list[Trial] = field(default_factory=list)  # which only teach the blend
     _models: dict[Settings, Model] = field(default_factory=dict)
-    _examples: dict[Settings, Examples] = field(default_factory=dict)
+    _first: tuple[Model, Examples] | None = None
 
     @classmethod
     def prepare(cls, whole: ModelFitter) -> Self | None:
@@ -98,14 +98,14 @@ class Validation:
 
         Settings change only the networks, so the candidates found with the first serve for all.
         """
-        if settings in self._examples:
-            return self._examples[settings]
-        model, first = self.fit(settings), next(iter(self._examples.values()), None)
-        if first and isinstance(model.scorer, GaussianScorer):
-            return first.with_networks(model.scorer, self.catalogue)
-        trials = self.trials + self.later_trials
-        self._examples[settings] = Examples.gather(model, self.catalogue, trials, Query())
-        return self._examples[settings]
+        model = self.fit(settings)
+        if not self._first:
+            trials = self.trials + self.later_trials
+            self._first = model, Examples.gather(model, self.catalogue, trials, Query())
+        first_model, examples = self._first
+        if model is first_model or not isinstance(model.scorer, GaussianScorer):
+            return examples
+        return examples.with_networks(model.scorer, self.catalogue)
 
     def gather_orders(self, model: Model) -> Examples | None:
         """Of people's next orders, unless few things are ever bought again."""

@@ -22,6 +22,14 @@ class Forecast(NamedTuple):
     like_probability: Array
 
 
+class Posterior(NamedTuple):
+    """What is inferred of one person."""
+
+    mean: Array  # of (1, b, z)
+    covariance: Array  # of (b, z)
+    noise: float
+
+
 @dataclass(frozen=True)
 class StarModel:
     mean: float
@@ -37,8 +45,11 @@ class StarModel:
     prior_covariance: Array
     choice_covariance: Array  # of that mean between people: added while the choices are few
 
-    def forecast(self, history: History, items: Array) -> Forecast:
-        (person,), (covariance,), (noise,) = self._infer_people([history])
+    def forecast(
+        self, history: History, items: Array, posterior: Posterior | None = None
+    ) -> Forecast:
+        """Give the person's posterior too, if it has been inferred already."""
+        person, covariance, noise = posterior or self.infer_people([history])[0]
         means, variances = self._look_up(self.rows.take(items, mode="clip"))
         features = means[:, 1:]
         expected = self.mean + means @ person
@@ -48,19 +59,19 @@ class StarModel:
         bounds = (expected, expected - INTERVAL_Z * spread, expected + INTERVAL_Z * spread)
         return Forecast(*np.clip(bounds, 0, 1), chance)  # type: ignore[call-arg]
 
-    def compare_like_probabilities(self, histories: Sequence[History]) -> Array:
+    def compare_like_probabilities(self, posteriors: Sequence[Posterior]) -> Array:
         """Return (people, items): log(the probability of liking each / that of an unknown item).
 
         It ignores the doubts that `forecast` allows for.
         """
-        people, _, noises = self._infer_people(histories)
+        people = np.array([own.mean for own in posteriors])
+        noises = np.array([own.noise for own in posteriors])
         people[:, 1] += self.mean - self.like_threshold  # every item multiplies this column by 1
         preferences = (people / np.sqrt(noises)[:, None]).astype(np.float32)
         logs = np.log(_normal_cdf(preferences @ self.item_means.T))
         return (logs - logs[:, -1:]).take(self.rows[:-1], axis=1)
 
-    def _infer_people(self, histories: Sequence[History]) -> tuple[Array, Array, Array]:
-        """Return each person's posterior mean of (1, b, z), covariance of (b, z), and noise."""
+    def infer_people(self, histories: Sequence[History]) -> list[Posterior]:
         priors, moments, counts = map(np.array, zip(*map(self._summarise, histories), strict=True))
         moments = moments.astype(float) / self.noise
         choices = np.minimum([len(history) for history in histories], MANY_CHOICES)
@@ -71,7 +82,8 @@ class StarModel:
         people = np.column_stack([np.ones(len(means)), means])
         errors = np.vecdot(people, np.matvec(moments, people))
         errors += (moments[:, 1:, 1:] * covariances).sum(axis=(1, 2))
-        return people, covariances, self.noise * (NOISE_PRIOR + errors) / (NOISE_PRIOR + counts)
+        noises = self.noise * (NOISE_PRIOR + errors) / (NOISE_PRIOR + counts)
+        return list(map(Posterior, people, covariances, noises, strict=True))
 
     def _summarise(self, history: History) -> tuple[Array, Array, int]:
         """Return a person's prior mean, M, and how many of their ratings have values.

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from ratings.management.base import NOT_MIGRATED, SiteCommand, has_pending_migrations
+from ratings.management.base import NOT_MIGRATED, SiteCommand, has_pending_migrations, parse_count
 from recsite.operations import processes
 
 
@@ -13,11 +13,11 @@ class Command(SiteCommand):
         parser.add_argument("name", choices=processes.NAMES)
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--processes", type=int, default=1, metavar="N", help="web or worker")
+        parser.add_argument(
+            "--processes", type=parse_count, default=1, metavar="N", help="web or worker"
+        )
 
     def handle(self, name: str, host: str, port: int, **options: Any) -> None:
-        if options["processes"] < 1:
-            raise CommandError("--processes must be at least 1.")
         if has_pending_migrations():
             raise CommandError(NOT_MIGRATED)
         if name == "web":

@@ -12,7 +12,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
-from ratings.management.base import SiteCommand, has_pending_migrations
+from ratings.management.base import SiteCommand, has_pending_migrations, parse_count
 from ratings.models import Item
 from recommender.engine.arrays import THREADS
 from recommender.models import Publication
@@ -30,13 +30,11 @@ class Command(SiteCommand):
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument(
-            "--processes", type=int, default=THREADS, metavar="N", help="of the web server"
+            "--processes", type=parse_count, default=THREADS, metavar="N", help="of the web server"
         )
         parser.add_argument("--demo", action="store_true", help="a separate site with sample data")
 
     def handle(self, host: str, port: int, processes: int, **options: Any) -> None:
-        if processes < 1:
-            raise CommandError("--processes must be at least 1.")
         ip_address = find_free_address(host, port)
         self._migrate()
         if settings.DEMO and not Item.objects.exists():

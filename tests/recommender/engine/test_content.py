@@ -152,3 +152,8 @@ def test_few_or_many_products_equal_the_dense_ones(count):
     vectors = rng.random((count, 6))
     assert sparse.add_up_each(sums, 6) == pytest.approx(np.array([x @ matrix[r] for r, x in sums]))
     assert sparse.multiply_each(vectors, 8) == pytest.approx(vectors @ matrix.T)
+
+
+def test_rows_overlap_where_they_share_a_column():
+    sparse = SparseRows.build(np.array([0, 0, 1, 2]), np.array([4, 5, 5, 6]))
+    assert sparse.overlap(np.array([0, 0, 3]), np.array([1, 2, 3])).tolist() == [True, False, False]

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from recommender.engine.data.evidence import to_evidence
 from recommender.engine.data.mapping import MappingTable
@@ -197,8 +198,15 @@ def test_links_are_looked_up_as_in_the_dense_map(arbitrary):
 
 def test_the_terms_of_the_tastes_sum_to_their_score(arbitrary):
     scorer, items, evidence, _ = arbitrary
-    terms = scorer.compare_tastes(items, np.arange(500))
+    terms, _ = scorer.compare_tastes(items, np.arange(500))
     assert terms @ evidence == pytest.approx(scorer.project([(items, evidence)])[0], abs=1e-4)
+
+
+def test_the_tastes_cosines_match_scipys(arbitrary):
+    scorer, items, _, _ = arbitrary
+    _, cosines = scorer.compare_tastes(items, np.arange(500))
+    distances = cdist(scorer.tastes, scorer.tastes[items], "cosine")
+    assert cosines == pytest.approx(1 - distances, abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

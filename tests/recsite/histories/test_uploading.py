@@ -1,4 +1,4 @@
-"""A member uploads their history, and settles the rows that did not match."""
+"""A member uploads their history from another service."""
 
 import gzip
 import io
@@ -6,76 +6,21 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ratings.importing import uploads
-from ratings.models import Event, Item, Rater, Rating, Upload
+from ratings.models import Event, Item, Rating, Upload
 from ratings.writing.catalogue import store_items
-from ratings.writing.opinions import rate
 from recsite.models import SiteOptions, Suggestion
+from tests.recsite.histories.exports import (
+    CATALOGUE,
+    GOODREADS,
+    IMDB,
+    LETTERBOXD,
+    values,
+    zipped,
+)
 
 pytestmark = pytest.mark.django_db
-
-CATALOGUE = [
-    {"external_id": "matrix", "title": "Matrix, The (1999)"},
-    {"external_id": "postino", "title": "Postman, The (Postino, Il) (1994)"},
-    {"external_id": "seven", "title": "Seven (a.k.a. Se7en) (1995)", "aliases": ["imdb:tt0114369"]},
-    {"external_id": "tt0000001", "title": "Its id only looks like IMDb's"},
-    {"external_id": "dune84", "title": "Dune", "year": 1984},
-    {"external_id": "emma1", "title": "Emma", "year": 1996},
-    {"external_id": "emma2", "title": "Emma", "year": 1996},
-    {"external_id": "heat", "title": "Heat"},
-    {"external_id": "towers", "title": "The Two Towers", "creator": "Tolkien, John", "year": 2003},
-    {"external_id": "isbn", "title": "Another name", "aliases": ["isbn:978-0-306-40615-7"]},
-]
-IMDB = """Const,Your Rating,Date Rated,Title,Original Title,URL,Year,Directors
-tt0114369,10,2020-01-02,Sieben,Se7en,,1995,David Fincher
-tt0133093,1,2020-01-02,The Matrix,,,1999,"Lana Wachowski,Lilly Wachowski"
-tt0000001,7,2020-01-02,Something else,,,1894,
-tt9999999,7,2020-01-02,Seven,,,1995,
-"""
-LETTERBOXD = """Date,Name,Year,Letterboxd URI,Rating
-2020-01-02,Il Postino,1994,https://boxd.it/a,0.5
-2020-01-02,Se7en,1995,https://boxd.it/b,5
-2020-01-02,Dune,2021,https://boxd.it/c,4
-2020-01-02,Emma,1996,https://boxd.it/d,4
-2020-01-02,Heat,1995,https://boxd.it/e,4
-2020-01-02,=Nope,2022,https://boxd.it/f,4
-"""
-GOODREADS = """Book Id,Title,Author,ISBN,ISBN13,My Rating,Original Publication Year,Date Read,Date Added,Exclusive Shelf
-1,"The Two Towers (The Lord of the Rings, #2)",J.R.R. Tolkien,"=""\"\"","=""\"\"",4,1954,2019/03/04,2020/01/02,read
-2,Some Edition,Someone,="0306406152",="",0,,,2020/01/02,read
-3,Heat,Someone,,,0,,,2020/01/02,to-read
-4,The Two Towers,Another Author,,,5,1990,,2020/01/02,read
-"""  # noqa: E501
-
-
-def zipped(name, text):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(name, text)
-    return file.getvalue()
-
-
-@pytest.fixture
-def send(django_capture_on_commit_callbacks):
-    def post(client, page, content, name="export.csv", **fields):
-        file = SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
-        with django_capture_on_commit_callbacks(execute=True):
-            response = client.post(page, {"file": file, **fields})
-        return client.get(response.url) if response.status_code == 302 else response
-
-    return post
-
-
-@pytest.fixture
-def bring(send, client, owner):
-    client.force_login(owner)
-    return lambda *args: send(client, "/me/import/", *args)
-
-
-def values(account):
-    return dict(Rater.objects.of(account).ratings.values_list("item__external_id", "value"))
 
 
 def list_open():
@@ -104,12 +49,6 @@ def test_imdb_never_matches_the_sites_own_id_or_a_namesake(bring):
     store_items(CATALOGUE)
     bring(IMDB)
     assert list_open() == {"Something else (1894)": [], "Seven (1995)": []}
-
-
-@pytest.fixture
-def letterboxd_page(bring):
-    store_items(CATALOGUE)
-    return bring(zipped("letterboxd-me/ratings.csv", LETTERBOXD), "export.zip")
 
 
 WATCHLIST = "Date,Name,Year,Letterboxd URI\n2021-01-02,The Matrix,1999,https://boxd.it/m\n"
@@ -165,12 +104,6 @@ def test_letterboxd_lists_what_it_will_not_guess(letterboxd_page):
 
 def test_a_formula_stays_text_in_the_download_of_rejected_rows(letterboxd_page, client):
     assert "\"'=Nope" in client.get(f"{letterboxd_page.request['PATH_INFO']}?rejected").text
-
-
-@pytest.fixture
-def goodreads(bring):
-    store_items(CATALOGUE)
-    bring(GOODREADS)
 
 
 def test_goodreads_matches_other_editions_of_the_books_read(goodreads, owner):
@@ -303,70 +236,3 @@ def test_a_history_that_is_cut_off_is_refused(bring):
 def test_the_page_shows_which_item_each_row_matched(letterboxd_page, client):
     page = client.get(letterboxd_page.request["PATH_INFO"], {"show": "matched"}).text
     assert "Il Postino (1994)" in page and "Postman, The (Postino, Il)" in page
-
-
-def address_of(title):
-    row = Upload.objects.first().rows.get(title=title)
-    return f"/me/import/{row.upload_id}/{row.line}/"
-
-
-@pytest.fixture
-def settle(letterboxd_page, client):
-    def post(title, choice):
-        key = Item.objects.keys_of([choice]).get(choice, choice)
-        return client.post(address_of(title), {"item": key})
-
-    return post
-
-
-def test_this_one_stores_the_rows_rating(settle, owner):
-    settle("Emma", "emma2")
-    assert values(owner)["emma2"] == pytest.approx(1 + 3.5 * 4 / 4.5)
-
-
-def test_changing_a_match_moves_the_rating(settle, owner):
-    settle("Se7en", "matrix")
-    assert values(owner) == {"postino": 1, "matrix": 5}
-
-
-def test_changing_a_match_spares_a_rating_that_was_given_since(settle, owner):
-    rate(rater=Rater.objects.of(owner), item=Item.objects.get(external_id="seven"), value=2)
-    settle("Se7en", "none")
-    assert values(owner) == {"postino": 1, "seven": 2}
-
-
-def test_leaving_out_a_book_that_was_only_read_takes_back_the_purchase(goodreads, client, owner):
-    client.post(address_of("Some Edition"), {"item": "none"})
-    assert values(owner) == {"towers": 4} and not Rater.objects.of(owner).events.exists()
-
-
-def test_what_was_settled_holds_in_the_next_upload(settle, bring, owner):
-    settle("Se7en", "matrix")
-    bring(LETTERBOXD)
-    assert values(owner) == {"postino": 1, "matrix": 5}
-
-
-def test_a_search_finds_the_item_for_a_row(letterboxd_page, client):
-    assert "Matrix, The" in client.get(address_of("Dune"), {"q": "matrix"}).text
-
-
-def test_add_it_twice_adds_one_item(settle, owner):
-    SiteOptions(uploads_add_items=True).save()
-    settle("Heat", "add")
-    settle("Heat", "add")
-    assert Item.objects.get(title="Heat", year=1995).external_id in values(owner)
-
-
-def test_add_it_needs_the_sites_option(settle):
-    assert settle("Heat", "add").status_code == 404 and Item.objects.count() == len(CATALOGUE)
-
-
-def test_a_hidden_item_is_not_offered(settle, letterboxd_page, client):
-    Item.objects.filter(external_id="heat").update(hidden=True, title="Withdrawn film")
-    assert "Withdrawn film" not in client.get(letterboxd_page.request["PATH_INFO"]).text
-    assert settle("Heat", "heat").status_code == 404
-
-
-def test_another_member_cannot_settle_a_row(settle, client, other):
-    client.force_login(other)
-    assert settle("Emma", "emma1").status_code == client.get(address_of("Emma")).status_code == 404
