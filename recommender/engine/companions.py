@@ -9,12 +9,12 @@ weighs 1 / n, since a large one says little about any pair in it, and an old one
 import numpy as np
 from scipy.sparse import csr_array
 
-from recommender.engine.arrays import Array, number_rows, slice_up
+from recommender.engine.arrays import Array, map_in_threads, number_rows, slice_up
 from recommender.engine.data.history import Kind
 from recommender.engine.data.log import EventLog
 from recommender.engine.data.privacy import MIN_PEOPLE
 from recommender.engine.kernels import kernel
-from recommender.engine.sparse import SparseRows
+from recommender.engine.sparse import Entries, SparseRows
 
 SCALE = 1000
 PRIOR = 5  # orders
@@ -24,7 +24,7 @@ OLDEST_WEIGHT = 0.03
 COMPANIONS = 50  # kept for each item
 MAX_ORDER_SIZE = 100  # the work is quadratic in it
 MAX_PURCHASES = 2000  # a person's newest
-ITEMS_AT_A_TIME = 1000
+ITEMS_AT_A_TIME = 250
 DAY = 86_400
 
 
@@ -47,8 +47,8 @@ def learn_companions(log: EventLog) -> SparseRows:
     totals = weighted.sum(axis=0) + PRIOR
     boosts = (totals.mean() / totals) ** POPULARITY_EXPONENT
     by_order = baskets.T.tocsr()
-    entries = []
-    for block in slice_up(log.item_count, ITEMS_AT_A_TIME):
+
+    def link(block: slice) -> Entries:
         # The two products have their entries in the same order.
         counts, pairs = by_order[block] @ baskets, (by_order[block] @ weighted).tocoo()
         is_frequent = counts.data >= MIN_PEOPLE
@@ -57,7 +57,9 @@ def learn_companions(log: EventLog) -> SparseRows:
         kept = _share_buyers(buyers.indptr, buyers.indices, items, others)
         links = SparseRows.build(items[kept], others[kept], values[kept])
         links = links.select(links.rows != links.columns).keep_largest(COMPANIONS)
-        entries.append((links.rows, links.columns, links.values))
+        return links.rows, links.columns, links.values
+
+    entries = map_in_threads(link, slice_up(log.item_count, ITEMS_AT_A_TIME))
     return SparseRows.build(*map(np.concatenate, zip(*entries, strict=True)))
 
 

@@ -31,7 +31,7 @@ from recommender.engine.settings import Settings
 from recommender.engine.stars.model import StarModel
 from recommender.models import Step, StoredNetwork, TrainingRun
 from recommender.records import Ragged
-from recommender.training import reuse
+from recommender.training import memory, reuse
 from recommender.training.inputs import Export, read_categories, read_items, read_log
 from recommender.training.versions import activate
 
@@ -121,7 +121,9 @@ def publish(step: Step) -> None:
     data, fitter = _load_export(run.pk, run.token)
     _load_export.cache_clear()
     fitter.forget_statistics()
+    memory.give_back()
     companions = learn_companions(data.log)
+    memory.give_back()
     fitter.stars = storage.load(run.pk, storage.STARS, StoredStars).model
     networks = (storage.load_network(run.pk, n, storage.DRAFT) for n in range(len(fitter.groups)))
     model = fitter.fit(Settings(**run.settings), networks)

@@ -34,6 +34,7 @@ def make_plan(fitter: ModelFitter, settings: Settings, retune: bool) -> Plan:
     is_default, blend = fitter.engine == "gaussian", Blend()
     if is_default and retune:
         settings = tune(validation, settings)
+        validation.forget_all_but(settings)
     if is_default:
         blend, ours = _fit_blend(validation, settings)
     else:

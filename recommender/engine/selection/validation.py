@@ -49,7 +49,7 @@ class Validation:
     cut: CalendarCut | None = None  # if there is none, rows were held out at random
     later_trials: list[Trial] = field(default_factory=list)  # which only teach the blend
     _models: dict[Settings, Model] = field(default_factory=dict)
-    _first: tuple[Model, Examples] | None = None
+    _first: tuple[Settings, Examples] | None = None
 
     @classmethod
     def prepare(cls, whole: ModelFitter) -> Self | None:
@@ -93,6 +93,11 @@ class Validation:
             self._models[settings] = self.fitter.fit(settings)
         return self._models[settings]
 
+    def forget_all_but(self, settings: Settings) -> None:
+        """Free the models of other settings, and what only fitting more of them would need."""
+        self._models = {settings: self.fit(settings)}
+        self.fitter.forget_statistics()
+
     def gather_examples(self, settings: Settings) -> Examples:
         """Of the new items that people went on to like.
 
@@ -101,9 +106,9 @@ class Validation:
         model = self.fit(settings)
         if not self._first:
             trials = self.trials + self.later_trials
-            self._first = model, Examples.gather(model, self.catalogue, trials, Query())
-        first_model, examples = self._first
-        if model is first_model or not isinstance(model.scorer, GaussianScorer):
+            self._first = settings, Examples.gather(model, self.catalogue, trials, Query())
+        first_settings, examples = self._first
+        if settings == first_settings or not isinstance(model.scorer, GaussianScorer):
             return examples
         return examples.with_networks(model.scorer, self.catalogue)
 
