@@ -12,6 +12,7 @@ PARTS = [
     "serving",
     "load",
     "commands",
+    "imports",
     "events",
     "content",
     "together",
@@ -33,7 +34,7 @@ parser.add_argument("--only", action="append", choices=PARTS)
 parser.add_argument(
     "--against",
     type=Path,
-    help="another checkout, with its .venv, to time `commands` and `load` on",
+    help="another checkout, with its .venv, to time `commands`, `imports` and `load` on",
 )
 options = parser.parse_args()
 

@@ -1,39 +1,27 @@
-"""`import_ratings`, `train` and `recommend --all` as whole commands, beside their peers."""
+"""`train` and `recommend --all` as whole commands, beside their peers."""
 
 import csv
-import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 
 import numpy as np
-import psycopg
 from implicit.als import AlternatingLeastSquares
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.data import load
 from benchmarks.sites import OTHER_CHECKOUTS, import_download, open_site, run_command
 from benchmarks.timing import report, time_once
-from recommender.evaluation.datasets import Data
 from tests.sites import Site
 
 FIRST, AGAIN, ALL = "train, the first time", "train after 100 more ratings", "recommend --all"
-STAGING = "CREATE TEMPORARY TABLE staging (rater text, item text, value float8, moment float8)"
-MERGE = [
-    """INSERT INTO ratings_rater (external_id) SELECT DISTINCT rater FROM staging
-    WHERE true ON CONFLICT DO NOTHING""",
-    """INSERT INTO ratings_rating (rater_id, item_id, value, "timestamp")
-    SELECT r.id, i.id, value, moment FROM staging
-    JOIN ratings_rater r ON r.external_id = rater JOIN ratings_item i ON i.external_id = item
-    WHERE true ON CONFLICT (rater_id, item_id) DO UPDATE SET value = excluded.value""",
-]
+PEERS = {FIRST: "a grid of eight for ALS", AGAIN: "one fit of ALS", ALL: "implicit's batch"}
+ROUNDS = 3
 
 
 def run(folder: Path) -> None:
-    for production in (False, True):
-        time_import(load(folder, "ml-1m"), production)
     for checkout in [None, *OTHER_CHECKOUTS]:
         with open_site(checkout=checkout) as site:
             import_download(site, folder / "ml-100k")
@@ -42,42 +30,39 @@ def run(folder: Path) -> None:
         compare(folder / name)
 
 
-def time_import(data: Data, production: bool) -> None:
-    def measure(work: Callable[[Site], object], checkout: Path | None = None) -> float:
-        with open_site(data, production, checkout) as site:
-            site.manage("import_items", site.folder / "items.csv")
-            return time_once(work, site)
-
-    def import_ratings(site: Site) -> None:
-        site.manage("import_ratings", site.folder / "ratings.csv")
-
-    what = f"import_ratings, {'PostgreSQL' if production else 'SQLite'}"
-    ours = measure(import_ratings)
-    report(what, ours, "bulk load and merge", measure(load_directly))
-    for checkout in OTHER_CHECKOUTS:
-        report(what, ours, str(checkout), measure(import_ratings, checkout))
-
-
 def compare(download: Path) -> None:
-    with open_site() as site:
-        import_download(site, download)
-        ratings = read_matrix(site)
-        theirs = {
-            FIRST: ("a grid of eight for ALS", time_once(peers.tune_als, ratings)),
-            AGAIN: ("one fit of ALS", time_once(peers.fit_als, ratings)),
-            ALL: ("implicit's batch", time_once(recommend_by_als, site, peers.fit_als(ratings))),
+    """All take turns, so that a slow spell of the machine falls on them alike."""
+    with ExitStack() as stack:
+        sites = {
+            checkout: stack.enter_context(open_site(checkout=checkout))
+            for checkout in [None, *OTHER_CHECKOUTS]
         }
-        ours = time_commands(site)
-    for what, seconds in ours.items():
-        report(f"{what}, {download.name}", seconds, *theirs[what])
-    for checkout in OTHER_CHECKOUTS:
-        with open_site(checkout=checkout) as site:
+        for site in sites.values():
             import_download(site, download)
-            for what, seconds in time_commands(site).items():
-                report(f"{what}, {download.name}", ours[what], str(checkout), seconds)
+            shutil.copytree(site.folder / "data", site.folder / "untrained")
+        rounds = [
+            {"peer": time_peers(sites[None])} | {key: time_commands(s) for key, s in sites.items()}
+            for _ in range(ROUNDS)
+        ]
+    for what, peer in PEERS.items():
+        times = {who: median(one[who][what] for one in rounds) for who in rounds[0]}
+        report(f"{what}, {download.name}", times[None], peer, times["peer"])
+        for checkout in OTHER_CHECKOUTS:
+            report(f"{what}, {download.name}", times[None], str(checkout), times[checkout])
+
+
+def time_peers(site: Site) -> dict[str, float]:
+    ratings, fitted = read_matrix(site), []
+    return {
+        FIRST: time_once(peers.tune_als, ratings),
+        AGAIN: time_once(lambda: fitted.append(peers.fit_als(ratings))),
+        ALL: time_once(recommend_by_als, site, *fitted),
+    }
 
 
 def time_commands(site: Site) -> dict[str, float]:
+    shutil.rmtree(site.folder / "data")
+    shutil.copytree(site.folder / "untrained", site.folder / "data")
     first, _ = run_command(site, "train")
     items = site.sql("SELECT external_id FROM ratings_item LIMIT 100")
     path = site.folder / "more.csv"
@@ -93,28 +78,6 @@ def read_matrix(site: Site) -> sparse.csr_matrix:
     rows = site.sql("SELECT rater_id - 1, item_id - 1, value FROM ratings_rating")
     users, items, values = np.array(rows).T
     return sparse.csr_matrix((values.astype(np.float32), (users.astype(int), items.astype(int))))
-
-
-def connect(site: Site) -> sqlite3.Connection | psycopg.Connection:
-    url = site.env["DATABASE_URL"]
-    return psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/recsite.sqlite3")
-
-
-def load_directly(site: Site) -> None:
-    """No validation, and no thought for repeated pairs or their times."""
-    with closing(connect(site)) as database, (site.folder / "ratings.csv").open() as file:
-        database.execute(STAGING)
-        file.readline()
-        if isinstance(database, sqlite3.Connection):
-            database.executemany(
-                "INSERT INTO staging VALUES (?, ?, ?, nullif(?, ''))", csv.reader(file)
-            )
-        else:
-            with database.cursor().copy("COPY staging FROM STDIN (FORMAT csv)") as copy:
-                copy.write(file.read())
-        for statement in MERGE:
-            database.execute(statement)
-        database.commit()
 
 
 def recommend_by_als(site: Site, als: AlternatingLeastSquares) -> None:

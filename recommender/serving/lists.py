@@ -165,7 +165,8 @@ def _answer(
     scored_from = [scored_as.to_history(snapshot)] * len(people) if scored_as else histories
     if any(withheld):
         histories = [_withhold(snapshot, *pair) for pair in zip(histories, withheld, strict=True)]
-    rankings = rank(snapshot.model, snapshot.catalogue, histories, query, scored_from)
+    cache = (scored_as or people[0]).scores if len(people) == 1 else None
+    rankings = rank(snapshot.model, snapshot.catalogue, histories, query, scored_from, cache)
     reasons: list[list[Contributions]] = [[[]] * len(ranking.items) for ranking in rankings]
     if details:
         reasons = [explain(snapshot.model, snapshot.catalogue, ranking) for ranking in rankings]

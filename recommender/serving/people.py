@@ -15,6 +15,7 @@ from ratings.models.events import UNDATED
 from ratings.writing.merging import pick_winners
 from recommender.engine.arrays import Array
 from recommender.engine.data.history import Events, History, Kind, date_by_order
+from recommender.engine.ranking.scores import ScoreCache
 from recommender.queries import KINDS, fetch, to_levels
 from recommender.serving.snapshot import Snapshot
 
@@ -49,6 +50,7 @@ class Person:
     events: list[ItemEvent] = field(default_factory=list)
     rater_id: int | None = None  # if they have any history
     older_ids: Array = field(default_factory=lambda: np.empty(0, int), compare=False)  # rated items
+    scores: ScoreCache = field(default_factory=ScoreCache, init=False, compare=False, repr=False)
 
     @classmethod
     def load(cls, rater_id: int | None) -> Person:

@@ -78,6 +78,20 @@ def test_a_lists_stars_are_the_persons_own(trained, make_list):
     assert [r.prediction for r in results] == predict(fan, [r.item.pk for r in results])
 
 
+def test_a_persons_list_does_not_depend_on_their_earlier_lists(trained):
+    fan, ratings = person(horror0=5, comedy0=1), {"horror0": 5, "comedy0": 1}
+    first = recommend(fan, Query()).results[0].item.pk
+    for query in (Query(demoted_ids=[first]), Query(), Query(include_seen=True), Query(3)):
+        assert recommend(fan, query) == recommend(person(**ratings), query)
+
+
+def test_a_persons_next_list_has_an_item_that_was_added_since_their_last(trained):
+    fan = person(western0=5)
+    recommend(fan, Query())
+    store_items([{"external_id": "new", "categories": ["western"]}])
+    assert "new" in ids(recommend(fan, Query(99)).results)
+
+
 def test_similar_items_come_from_the_networks(trained):
     results = list_similar([key("comedy3")], Person(), Query(limit=5)).results
     assert all("comedy" in r.item.external_id and r.source == "network" for r in results)

@@ -22,7 +22,7 @@ from recommender.engine.ranking.filters import (
 )
 from recommender.engine.ranking.order import Cap, Promotion, order_items
 from recommender.engine.ranking.reasons import Contributions, find_companions, find_reasons
-from recommender.engine.ranking.scores import Profile, Scores, put_posteriors_first
+from recommender.engine.ranking.scores import Profile, ScoreCache, Scores, put_posteriors_first
 from recommender.engine.ranking.sources import EXPLAINED, name_sources
 from recommender.engine.sparse import FEW_SUMS
 
@@ -44,11 +44,12 @@ def rank(
     histories: Sequence[History],
     query: Query,
     scored_from: Sequence[History] | None = None,
+    cache: ScoreCache | None = None,
 ) -> list[Ranking]:
     """Return each person's list.
 
     Lists of popular or similar items are scored from other histories, given as `scored_from`. A
-    person's own then decides only what is left out.
+    person's own then decides only what is left out. A cache is for a single person.
     """
     if not histories:
         return []
@@ -57,7 +58,7 @@ def rank(
 
     def rank_batch(people: slice) -> list[Ranking]:
         scores, totals, eligible, answered = _score(
-            model, catalogue, histories[people], scored_from[people], query
+            model, catalogue, histories[people], scored_from[people], query, cache
         )
         items, lengths = order(totals, eligible)
         sources = name_sources(model, catalogue, scores, items)
@@ -129,6 +130,7 @@ def _score(
     histories: Sequence[History],
     scored_from: Sequence[History],
     query: Query,
+    cache: ScoreCache | None = None,
 ) -> tuple[Scores, Array, Array, Array | None]:
     """Return the scores, and three (people, items) arrays.
 
@@ -138,8 +140,9 @@ def _score(
     if query.next_volumes:
         for row, own, other in zip(eligible, histories, scored_from, strict=True):
             drop_later_volumes(catalogue, row, np.append(own.all_items, other.items))
-    scores = Scores.compute(model, catalogue, scored_from, query.include_seen)
-    totals, answered = scores.totals, None
+    compute = cache.compute if cache else Scores.compute
+    scores = compute(model, catalogue, scored_from, query.include_seen)
+    totals, answered = scores.totals.copy(), None
     if isinstance(model.scorer, DiscreteScorer):
         totals, answered = put_posteriors_first(
             model.scorer, scored_from, totals, eligible, query.end

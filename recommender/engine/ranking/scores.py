@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from operator import is_
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -77,6 +78,23 @@ class Scores:
         present = [name for name in names if name in self.features]
         terms = (self.weights[name] * self.look_up(name, items) for name in present)
         return sum(terms, np.zeros(items.shape))
+
+
+class ScoreCache:
+    """One person's latest scores, which the several lists on a page can share."""
+
+    def __init__(self) -> None:
+        self._inputs: tuple[object, ...] = (None, None, None)
+
+    def compute(
+        self, model: Model, catalogue: Catalogue, histories: Sequence[History], with_repeats: bool
+    ) -> Scores:
+        """Like `Scores.compute`, but the histories must be the same in every call."""
+        inputs = model, catalogue, with_repeats
+        if not all(map(is_, inputs, self._inputs, strict=True)):
+            self._scores = Scores.compute(model, catalogue, histories, with_repeats)
+            self._inputs = inputs
+        return self._scores
 
 
 def _add_terms(features: Features, weights: dict[str, Array], shape: tuple[int, int]) -> Array:
