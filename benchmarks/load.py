@@ -80,8 +80,11 @@ def hold_during_training(site: Site) -> list[Round]:
     for _ in range(ROUNDS // 2):
         site.api("ratings/", post_rating(Random())[1])
         number = site.api("training-runs/", {})["id"]
-        while site.api(f"training-runs/{number}/")["status"] != "done":
-            rounds.append(hold(site, ask_for_list, 2))
+        while True:
+            latest = hold(site, ask_for_list, 2)
+            if site.api(f"training-runs/{number}/")["status"] != "running":
+                break  # and leave out this round, in which the run ended
+            rounds.append(latest)
     return rounds
 
 

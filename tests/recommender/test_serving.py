@@ -1,4 +1,5 @@
 import csv
+from unittest.mock import patch
 
 import pytest
 from django.core.management import CommandError
@@ -7,7 +8,10 @@ from ratings.models import Category, Item, Rater, Scale
 from ratings.writing.catalogue import store_items
 from ratings.writing.erasure import erase_raters
 from ratings.writing.opinions import dismiss, store_ratings
+from recommender.engine.data.history import Kind
+from recommender.engine.ranking import reasons
 from recommender.engine.ranking.filters import Query
+from recommender.engine.ranking.scores import Scores
 from recommender.serving import lists
 from recommender.serving.lists import list_popular, list_similar, recommend
 from recommender.serving.people import Person
@@ -83,6 +87,32 @@ def test_a_persons_list_does_not_depend_on_their_earlier_lists(trained):
     first = recommend(fan, Query()).results[0].item.pk
     for query in (Query(demoted_ids=[first]), Query(), Query(include_seen=True), Query(3)):
         assert recommend(fan, query) == recommend(person(**ratings), query)
+
+
+def test_a_buyers_list_with_repeats_is_scored_apart(trained):
+    def buyer():
+        return Person(
+            [(key("horror0"), None, 1e9)], events=[(key("horror0"), Kind.PURCHASE, 1e9, "")]
+        )
+
+    reused, query = buyer(), Query(include_seen=True)
+    recommend(reused, Query())
+    assert recommend(reused, query) == recommend(buyer(), query)
+
+
+def test_a_persons_lists_share_their_scores(trained):
+    fan = person(horror0=5)
+    with patch.object(Scores, "compute", wraps=Scores.compute) as compute:
+        recommend(fan, Query())
+        recommend(fan, Query(3, excluded_ids=[key("horror1")]))
+    assert compute.call_count == 1
+
+
+def test_liking_a_new_item_costs_the_first_item_none_of_its_links(new_western, monkeypatch):
+    monkeypatch.setattr(reasons, "MIN_LIKENESS", 2)  # so that only links can tie two items
+    results = recommend(person(horror0=5, new=5), Query()).results
+    cited = {(why.item.external_id, why.link) for result in results for why in result.because}
+    assert ("horror0", "audience") in cited
 
 
 def test_a_persons_next_list_has_an_item_that_was_added_since_their_last(trained):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from django.core.mail import mailers
 from django.core.management import call_command
-from django.core.management.base import SystemCheckError
+from django.core.management.base import CommandError, SystemCheckError
 from django.db import connection
 
 import recsite
@@ -64,3 +64,10 @@ def test_the_mail_address_configures_djangos_mailer(settings, monkeypatch):
     mailer = mailers.default
     given = (mailer.host, mailer.port, mailer.username, mailer.password, mailer.use_tls)
     assert given == ("mail.example", 2525, "club", "p@ss", True)
+
+
+@pytest.mark.parametrize("count", ["0", "-1", "x"])
+@pytest.mark.parametrize("command", [["up"], ["start", "web"]])
+def test_a_number_of_processes_must_be_positive(command, count):
+    with pytest.raises(CommandError, match="--processes: must be a whole number of at least 1"):
+        call_command(*command, f"--processes={count}")

@@ -137,16 +137,17 @@ def _credit_networks(
     model: Model, scorer: GaussianScorer, profile: Profile, items: Array, against: bool
 ) -> Array:
     is_known = profile.evidence.items < model.item_count
-    sources, is_rare = profile.evidence.items * is_known, model.mapping.is_unplaced
-    links = scorer.look_up_links(sources, items) * is_known
-    tastes, cosines = (pairs * is_known for pairs in scorer.compare_tastes(sources, items))
+    sources, is_rare = profile.evidence.items[is_known], model.mapping.is_unplaced
+    links, tastes, may_be_named = np.zeros((3, len(items), len(is_known)), np.float32)
+    links[:, is_known] = known_links = scorer.look_up_links(sources, items)
+    tastes[:, is_known], cosines = scorer.compare_tastes(sources, items)
+    are_close = (cosines > MIN_LIKENESS) | _find_strong_links(scorer, sources, items, known_links)
+    # A rare item's tastes are a guess from its content, and show no audience.
+    may_be_named[:, is_known] = are_close & np.outer(~is_rare[items], ~is_rare[sources])
     effects = _share_out(links, NETWORK_ROWS, profile, against)
     if not against:
         effects += _share_out(tastes, TASTE_ROWS, profile, against)
-    # A rare item's tastes are a guess from its content, and show no audience.
-    are_placed = np.outer(~is_rare[items], ~is_rare[sources])
-    are_close = (cosines > MIN_LIKENESS) | _find_strong_links(scorer, sources, items, links)
-    return effects * (are_placed & are_close)
+    return effects * may_be_named
 
 
 def _credit_posteriors(scorer: DiscreteScorer, profile: Profile, items: Array) -> Array:
